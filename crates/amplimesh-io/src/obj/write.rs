@@ -1,0 +1,96 @@
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+
+use amplimesh::{Cage, Chunk, Size};
+
+use super::tags;
+use crate::model::Material;
+use crate::stream::Streamer;
+
+/// Shortest digits that read back as the same floats.
+fn push_values<const N: usize>(keyword: &str, values: &[[f32; N]], text: &mut Vec<u8>) {
+    let mut digits = zmij::Buffer::new();
+    for value in values {
+        text.extend_from_slice(keyword.as_bytes());
+        for &number in value {
+            text.push(b' ');
+            text.extend_from_slice(digits.format_finite(number).as_bytes());
+        }
+        text.push(b'\n');
+    }
+}
+
+fn push_faces(triangles: &[[u32; 3]], has_uvs: bool, text: &mut Vec<u8>) {
+    let mut digits = itoa::Buffer::new();
+    for triangle in triangles {
+        text.push(b'f');
+        for &vertex in triangle {
+            let index = digits.format(u64::from(vertex) + 1).as_bytes();
+            for (mark, index) in [(b' ', index), (b'/', if has_uvs { index } else { &[] }), (b'/', index)] {
+                text.push(mark);
+                text.extend_from_slice(index);
+            }
+        }
+        text.push(b'\n');
+    }
+}
+
+/// A low estimate of a mesh's size as text.
+pub(crate) fn least_bytes(size: Size) -> u64 {
+    let digits = u64::from(size.vertices.max(1).ilog10());
+    size.vertices * 50 + size.triangles * (11 + digits * if size.has_uvs { 9 } else { 6 })
+}
+
+/// Many readers want a vertex before its faces, and dicing twice costs far less than writing text once.
+pub(crate) fn write_mesh(streamer: &mut Streamer, file: &mut File) -> io::Result<()> {
+    let has_uvs = streamer.size().has_uvs;
+    let vertices = |chunk: &Chunk, text: &mut Vec<u8>| {
+        push_values("v", chunk.positions, text);
+        push_values("vt", chunk.uvs, text);
+        push_values("vn", chunk.normals, text);
+    };
+    streamer.pass(0.0..0.7, vertices, |_, text| file.write_all(text))?;
+    streamer.pass(0.7..1.0, |chunk, text| push_faces(chunk.triangles, has_uvs, text), |_, text| file.write_all(text))
+}
+
+pub(crate) fn write_cage(cage: &Cage, materials: &[Material], file: &mut File) -> io::Result<()> {
+    const BLOCK: usize = 1 << 12;
+    let (mut out, mut text, mut digits) = (BufWriter::with_capacity(1 << 20, file), Vec::new(), itoa::Buffer::new());
+    let mut flush = |text: &mut Vec<u8>| out.write_all(text).map(|()| text.clear());
+    for block in cage.points.chunks(BLOCK) {
+        push_values("v", block, &mut text);
+        flush(&mut text)?;
+    }
+    for block in cage.uvs.iter().flat_map(|uvs| uvs.values.chunks(BLOCK)) {
+        push_values("vt", block, &mut text);
+        flush(&mut text)?;
+    }
+    let mut current = "";
+    for (face, corners) in cage.faces().enumerate() {
+        let name = cage
+            .materials
+            .get(face)
+            .and_then(|&index| materials.get(index as usize))
+            .map_or("", |material| &material.name);
+        if name != current {
+            // A name stays on its own line.
+            writeln!(text, "usemtl {}", name.replace(char::is_control, " ").trim_end_matches('\\'))?;
+            current = name;
+        }
+        text.push(b'f');
+        for corner in corners {
+            for (mark, index) in
+                [(b' ', Some(cage.indices[corner])), (b'/', cage.uvs.as_ref().map(|uvs| uvs.indices[corner]))]
+            {
+                if let Some(index) = index {
+                    text.push(mark);
+                    text.extend_from_slice(digits.format(u64::from(index) + 1).as_bytes());
+                }
+            }
+        }
+        text.push(b'\n');
+        flush(&mut text)?;
+    }
+    tags::write(cage, &mut out)?;
+    out.flush()
+}

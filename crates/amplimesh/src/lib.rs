@@ -1,0 +1,48 @@
+//! Turns a coarse cage into a watertight, adaptive, displaced triangle mesh.
+//!
+//! ```
+//! use amplimesh::{Cage, Plan, Settings};
+//!
+//! let points = [[0., 0., 0.], [1., 0., 0.], [0., 1., 0.], [0., 0., 1.], [1., 1., 0.]];
+//! let faces = [0, 2, 4, 1, 0, 1, 3, 1, 4, 3, 4, 2, 3, 2, 0, 3];
+//! let cage = Cage::new(&points, &[4, 3, 3, 3, 3], &faces);
+//!
+//! let mesh = amplimesh::bake(&cage, &Settings::level(4))?;
+//! assert_eq!(mesh.check().unwrap().open_edges, 0);
+//!
+//! // A plan knows the size first, and serves every frame of an animation.
+//! let mut plan = Plan::new(&cage, &Settings::level(4))?;
+//! assert_eq!(plan.size().triangles, mesh.triangles.len() as u64);
+//! plan.set_points(&points.map(|[x, y, z]| [x, y, 2.0 * z]))?;
+//! assert_eq!(plan.bake()?.triangles, mesh.triangles);
+//! # Ok::<(), amplimesh::Error>(())
+//! ```
+//!
+//! [`Plan::stream`] sends the mesh to a [`Sink`] instead, [`Surface`] evaluates single points, and [`subdivide`]
+//! refines the cage itself.
+
+mod camera;
+mod displace;
+mod error;
+mod lanes;
+mod memory;
+mod mesh;
+mod settings;
+mod surface;
+mod tessellate;
+
+pub use camera::Camera;
+pub use displace::map::{HeightMap, MAX_MAP_SIDE, MAX_TEXELS};
+pub use displace::{Displacement, Relief};
+pub use error::{Error, Result};
+pub use mesh::cage::{
+    Attribute, Cage, Crease, INFINITELY_SHARP, MAX_COORDINATE, MAX_CORNERS, MAX_FACE_SIZE, SharpPoint,
+};
+pub use mesh::check::MeshReport;
+pub use mesh::info::CageInfo;
+pub use mesh::output::{Chunk, Mesh, Size};
+pub use settings::{Boundary, Detail, Length, MAX_LEVEL, Scheme, Settings, SurfaceOptions, UvLinear, Wrap};
+pub use surface::topology::MAX_VALENCE;
+pub use surface::{Evaluator, Surface, SurfacePoint, subdivide};
+pub use tessellate::plan::{Plan, bake};
+pub use tessellate::stream::Sink;

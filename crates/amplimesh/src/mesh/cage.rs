@@ -1,0 +1,201 @@
+use std::borrow::Cow;
+
+use glam::Vec3;
+
+use crate::error::{Result, ensure};
+use crate::settings::{Boundary, Scheme, SurfaceOptions, UvLinear};
+
+/// Sharpness from this value up never smooths out.
+pub const INFINITELY_SHARP: f32 = 10.0;
+/// The largest magnitude of a coordinate: squared lengths must fit a 32-bit float.
+pub const MAX_COORDINATE: f32 = 1e15;
+/// The most corners in a cage, all faces together.
+pub const MAX_CORNERS: usize = 1 << 29;
+/// The most corners on one face.
+pub const MAX_FACE_SIZE: u32 = 1 << 14;
+
+/// Values that the corners of faces refer to. Where faces use different indices at a shared point, there is a seam.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Attribute<'a, const N: usize> {
+    /// The values.
+    pub values: Cow<'a, [[f32; N]]>,
+    /// One index into `values` for each entry of [`Cage::indices`].
+    pub indices: Cow<'a, [u32]>,
+}
+
+impl<const N: usize> Attribute<'_, N> {
+    /// The value at one corner.
+    pub fn at(&self, corner: u32) -> [f32; N] {
+        self.values[self.indices[corner as usize] as usize]
+    }
+
+    pub(crate) fn to_static(&self) -> Attribute<'static, N> {
+        Attribute { values: self.values.to_vec().into(), indices: self.indices.to_vec().into() }
+    }
+
+    fn validate(&self, name: &str, corners: usize) -> Result<()> {
+        let count = self.indices.len();
+        ensure!(count == corners, Cage, "there are {count} {name} indices for {corners} corners: give one per corner");
+        validate_values(name, &self.values)?;
+        validate_indices(name, self.indices.iter().copied(), self.values.len())
+    }
+}
+
+/// An edge that resists smoothing.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Crease {
+    /// The points at its ends, in either order.
+    pub points: [u32; 2],
+    /// How many refinement passes it stays sharp for; see [`INFINITELY_SHARP`].
+    pub sharpness: f32,
+}
+
+/// A point that resists smoothing.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SharpPoint {
+    /// Its index.
+    pub point: u32,
+    /// How many refinement passes it stays put for; see [`INFINITELY_SHARP`].
+    pub sharpness: f32,
+}
+
+/// The coarse mesh, as flat arrays that are borrowed or owned.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Cage<'a> {
+    /// Positions.
+    pub points: Cow<'a, [[f32; 3]]>,
+    /// The number of corners of each face.
+    pub face_sizes: Cow<'a, [u32]>,
+    /// The point at each corner, face after face, anticlockwise seen from outside.
+    pub indices: Cow<'a, [u32]>,
+    /// Texture coordinates, with V pointing up the image.
+    pub uvs: Option<Attribute<'a, 2>>,
+    /// Shading normals. Only the linear surfaces use them.
+    pub normals: Option<Attribute<'a, 3>>,
+    /// The material of each face, or empty.
+    pub materials: Cow<'a, [u32]>,
+    /// Sharp edges.
+    pub creases: Cow<'a, [Crease]>,
+    /// Sharp points.
+    pub sharp_points: Cow<'a, [SharpPoint]>,
+    /// Faces that shape their neighbours but have no surface.
+    pub holes: Cow<'a, [u32]>,
+    /// Blend sharpness along a crease as it decays (Chaikin's rule).
+    pub chaikin_creases: bool,
+    /// Use Pixar's smoother edge weights beside triangles under Catmull-Clark.
+    pub smooth_triangles: bool,
+    /// The surface that the cage's file asks for.
+    pub options: SurfaceOptions,
+}
+
+impl<'a> Cage<'a> {
+    /// A cage of faces alone. Slices and vectors both work.
+    pub fn new(
+        points: impl Into<Cow<'a, [[f32; 3]]>>,
+        face_sizes: impl Into<Cow<'a, [u32]>>,
+        indices: impl Into<Cow<'a, [u32]>>,
+    ) -> Self {
+        Self { points: points.into(), face_sizes: face_sizes.into(), indices: indices.into(), ..Self::default() }
+    }
+
+    /// The cage with texture coordinates: `indices` has one entry per corner.
+    pub fn with_uvs(self, values: impl Into<Cow<'a, [[f32; 2]]>>, indices: impl Into<Cow<'a, [u32]>>) -> Self {
+        Self { uvs: Some(Attribute { values: values.into(), indices: indices.into() }), ..self }
+    }
+
+    /// Each face's corners, as a range of [`indices`](Self::indices).
+    pub fn faces(&self) -> impl Iterator<Item = std::ops::Range<usize>> {
+        self.face_sizes.iter().scan(0, |end, &size| {
+            *end += size as usize;
+            Some(*end - size as usize..*end)
+        })
+    }
+
+    /// The lowest and highest corner of the box around the points that faces use.
+    pub(crate) fn bounds(&self) -> [Vec3; 2] {
+        let used = self.indices.iter().map(|&point| Vec3::from(self.points[point as usize]));
+        used.fold([Vec3::INFINITY, Vec3::NEG_INFINITY], |[low, high], point| [low.min(point), high.max(point)])
+    }
+
+    /// Each option as `asked`, else as the cage's file has it, else the default.
+    pub(crate) fn resolve(&self, asked: SurfaceOptions) -> (Scheme, Boundary, UvLinear) {
+        let scheme = asked.scheme.or(self.options.scheme).unwrap_or_else(|| {
+            let creased = self.creases.iter().any(|crease| crease.sharpness > 0.0)
+                || self.sharp_points.iter().any(|point| point.sharpness > 0.0);
+            match self.face_sizes.iter().all(|&size| size == 3) {
+                false => Scheme::CatmullClark,
+                true if creased => Scheme::Loop,
+                true => Scheme::Linear,
+            }
+        });
+        (
+            scheme,
+            asked.boundary.or(self.options.boundary).unwrap_or(Boundary::EdgeAndCorner),
+            asked.uv_linear.or(self.options.uv_linear).unwrap_or(UvLinear::Boundaries),
+        )
+    }
+
+    /// Refuses arrays that do not fit together, and numbers that are not finite.
+    pub fn validate(&self) -> Result<()> {
+        let (faces, corners) = (self.face_sizes.len(), self.indices.len());
+        ensure!(faces > 0, Cage, "the cage has no faces: give it at least one");
+        ensure!(
+            corners <= MAX_CORNERS,
+            TooBig,
+            "the cage has {corners} corners, over the limit of {MAX_CORNERS}: split it"
+        );
+        for (face, size) in self.face_sizes.iter().enumerate() {
+            ensure!(
+                (3..=MAX_FACE_SIZE).contains(size),
+                Cage,
+                "face {face} has {size} corners: it needs 3 to {MAX_FACE_SIZE}"
+            );
+        }
+        let total: u64 = self.face_sizes.iter().map(|&size| u64::from(size)).sum();
+        ensure!(total == corners as u64, Cage, "the face sizes add up to {total} but there are {corners} indices");
+        validate_values("point", &self.points)?;
+        let creased = self.creases.iter().flat_map(|crease| crease.points);
+        validate_indices("point", self.indices.iter().copied(), self.points.len())?;
+        validate_indices("point", creased.chain(self.sharp_points.iter().map(|sharp| sharp.point)), self.points.len())?;
+        validate_indices("face", self.holes.iter().copied(), faces)?;
+        self.uvs.iter().try_for_each(|uvs| uvs.validate("UV", corners))?;
+        self.normals.iter().try_for_each(|normals| normals.validate("normal", corners))?;
+        let materials = self.materials.len();
+        ensure!(
+            materials == 0 || materials == faces,
+            Cage,
+            "there are {materials} materials for {faces} faces: give one per face"
+        );
+        let sharpness = self.creases.iter().map(|crease| crease.sharpness);
+        for value in sharpness.chain(self.sharp_points.iter().map(|sharp| sharp.sharpness)) {
+            ensure!(value >= 0.0, Cage, "a sharpness is {value}: it must be 0 or more");
+        }
+        Ok(())
+    }
+}
+
+pub(crate) fn in_range<const N: usize>(value: &[f32; N]) -> bool {
+    value.iter().all(|coordinate| coordinate.abs() <= MAX_COORDINATE)
+}
+
+pub(crate) fn validate_values<const N: usize>(name: &str, values: &[[f32; N]]) -> Result<()> {
+    for (index, value) in values.iter().enumerate() {
+        ensure!(
+            in_range(value),
+            Cage,
+            "{name} {index} is {value:?}: it must be numbers no larger than {MAX_COORDINATE:e}"
+        );
+    }
+    Ok(())
+}
+
+fn validate_indices(name: &str, indices: impl Iterator<Item = u32>, count: usize) -> Result<()> {
+    if let Some(index) = indices.max() {
+        ensure!(
+            (index as usize) < count,
+            Cage,
+            "{name} index {index} is out of range: there are {count}, counted from 0"
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,238 @@
+//! What a caller can ask for. A setting left as `None` is chosen to suit the cage.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::camera::Camera;
+use crate::displace::Displacement;
+use crate::error::{Error, Result, ensure};
+
+/// Defines a closed set of choices, with the names that users type for them.
+macro_rules! choices {
+    ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $text:literal,)+ }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum $name {
+            $($(#[$variant_doc])* $variant,)+
+        }
+
+        impl $name {
+            /// Every choice's name.
+            pub const NAMES: &[&str] = &[$($text),+];
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                f.write_str(match self { $(Self::$variant => $text),+ })
+            }
+        }
+
+        impl FromStr for $name {
+            type Err = Error;
+            fn from_str(text: &str) -> Result<Self> {
+                match text.to_ascii_lowercase().as_str() {
+                    $($text => Ok(Self::$variant),)+
+                    _ => Err(Error::Settings(format!("'{text}' is not one of {}", Self::NAMES.join(", ")))),
+                }
+            }
+        }
+    };
+}
+
+choices! {
+    /// The surface that a cage stands for.
+    Scheme {
+        /// Smooth, on any polygons. A face that is not a quad has one quad per corner.
+        CatmullClark = "catmull-clark",
+        /// Smooth, on triangles only.
+        Loop = "loop",
+        /// Smooth: Loop on triangles, Catmull-Clark on other faces.
+        CcLoop = "cc-loop",
+        /// Not smoothed. Triangles and convex quads stay whole; other faces are triangulated.
+        Linear = "linear",
+        /// Not smoothed. A face that is not a quad is split about its centre.
+        Bilinear = "bilinear",
+    }
+}
+
+choices! {
+    /// How a smooth surface ends at the cage's open edges.
+    Boundary {
+        /// It follows the open edges, and reaches each corner that has one face.
+        EdgeAndCorner = "edge-and-corner",
+        /// It follows the open edges, and rounds corners off.
+        EdgeOnly = "edge-only",
+        /// Faces that touch an open edge have no surface.
+        None = "none",
+    }
+}
+
+choices! {
+    /// Which UVs are kept from smoothing. Each choice keeps more than the one after it.
+    UvLinear {
+        /// UVs are linear over each face.
+        All = "all",
+        /// The borders of UV islands.
+        Boundaries = "boundaries",
+        /// As `CornersPlus1`, and the ends of seams and the far side of each corner.
+        CornersPlus2 = "corners-plus2",
+        /// As `CornersOnly`, and points where three or more islands meet.
+        CornersPlus1 = "corners-plus1",
+        /// Island corners that have one face.
+        CornersOnly = "corners-only",
+        /// Everything is smoothed.
+        None = "none",
+    }
+}
+
+choices! {
+    /// What a map holds outside the unit square.
+    Wrap {
+        /// Its nearest border.
+        Clamp = "clamp",
+        /// Copies of itself.
+        Repeat = "repeat",
+        /// Copies of itself, every other one mirrored.
+        Mirror = "mirror",
+    }
+}
+
+/// The choices that turn a cage into a surface.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct SurfaceOptions {
+    /// By default Catmull-Clark if there are quads or n-gons; on triangles, Loop if there are creases, else linear.
+    pub scheme: Option<Scheme>,
+    /// By default [`Boundary::EdgeAndCorner`].
+    pub boundary: Option<Boundary>,
+    /// By default [`UvLinear::Boundaries`].
+    pub uv_linear: Option<UvLinear>,
+}
+
+/// A distance, on screen or in the world. Parses from `4px` or `0.01`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Length {
+    /// In the camera's pixels.
+    Pixels(f32),
+    /// In the cage's units.
+    World(f32),
+}
+
+impl Length {
+    pub(crate) fn value(self) -> f32 {
+        let (Self::Pixels(value) | Self::World(value)) = self;
+        value
+    }
+}
+
+impl FromStr for Length {
+    type Err = Error;
+    fn from_str(text: &str) -> Result<Self> {
+        let lower = text.to_ascii_lowercase();
+        let length = match lower.trim().strip_suffix("px") {
+            Some(number) => number.trim().parse().map(Self::Pixels),
+            None => lower.trim().parse().map(Self::World),
+        };
+        length.map_err(|_| {
+            Error::Settings(format!("'{text}' is not a length: write 4px on screen, or 0.01 in the world"))
+        })
+    }
+}
+
+impl fmt::Display for Length {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Pixels(pixels) => write!(f, "{pixels}px"),
+            Self::World(units) => write!(f, "{units}"),
+        }
+    }
+}
+
+/// How finely to divide.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Detail {
+    /// 2^N segments on each cage edge. Level 0 only triangulates.
+    Level(u32),
+    /// Edges of about this length. Zero divides until [`Settings::max_subdivisions`].
+    EdgeLength(Length),
+}
+
+/// The deepest division: 32-bit floats cannot tell finer points of one face apart.
+pub const MAX_LEVEL: u32 = 20;
+
+/// Everything about a bake except the cage.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// Overrides [`Cage::options`](crate::Cage::options).
+    pub surface: SurfaceOptions,
+    /// By default 4 pixels with a camera, else a length that suits the cage and its map.
+    pub detail: Option<Detail>,
+    /// At most 2^N segments on a cage edge. By default [`MAX_LEVEL`]; with an edge length of zero, 6.
+    pub max_subdivisions: Option<u32>,
+    /// The view that pixels and the frustum refer to.
+    pub camera: Option<Camera>,
+    /// Outside the view the asked length grows by `1 + 4 * factor * d / r`, where `d` is the distance to the frustum
+    /// and `r` the distance to the eye. By default 4.
+    pub out_of_frustum_factor: f32,
+    /// As `max_subdivisions`, for what lies outside the view.
+    pub out_of_frustum_max_subdivisions: Option<u32>,
+    /// Displaces every face.
+    pub displacement: Option<Displacement>,
+    /// Without `displacement`: entry `i` displaces the faces of material `i`.
+    pub material_displacements: Vec<Option<Displacement>>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            surface: SurfaceOptions::default(),
+            detail: None,
+            max_subdivisions: None,
+            camera: None,
+            out_of_frustum_factor: 4.0,
+            out_of_frustum_max_subdivisions: None,
+            displacement: None,
+            material_displacements: Vec::new(),
+        }
+    }
+}
+
+impl Settings {
+    /// The defaults, at a fixed level.
+    pub fn level(level: u32) -> Self {
+        Self { detail: Some(Detail::Level(level)), ..Self::default() }
+    }
+
+    /// The defaults, with edges of about `length`.
+    pub fn edge_length(length: Length) -> Self {
+        Self { detail: Some(Detail::EdgeLength(length)), ..Self::default() }
+    }
+
+    /// Refuses values out of range, and settings that lack one they depend on.
+    pub fn validate(&self) -> Result<()> {
+        if let Some(Detail::EdgeLength(length)) = self.detail {
+            let value = length.value();
+            ensure!(value.is_finite() && value >= 0.0, Settings, "the edge length is {length}: it must be 0 or more");
+            ensure!(
+                self.camera.is_some() || value == 0.0 || matches!(length, Length::World(_)),
+                Settings,
+                "an edge length of {length} needs a camera: give an eye and a target, or a length in world units"
+            );
+        }
+        let factor = self.out_of_frustum_factor;
+        ensure!(
+            factor.is_finite() && factor >= 0.0,
+            Settings,
+            "the out-of-frustum factor is {factor}: it must be 0 or more"
+        );
+        ensure!(
+            self.camera.is_some() || self.out_of_frustum_max_subdivisions.is_none(),
+            Settings,
+            "a cap outside the frustum needs a camera: give an eye and a target"
+        );
+        self.camera.iter().try_for_each(Camera::validate)?;
+        self.displacement
+            .iter()
+            .chain(self.material_displacements.iter().flatten())
+            .try_for_each(Displacement::validate)
+    }
+}

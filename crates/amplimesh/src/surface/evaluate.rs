@@ -1,0 +1,73 @@
+use glam::Vec2;
+
+use super::Surface;
+use super::sampler::Sampler;
+use super::samples::Samples;
+
+/// A point of the undisplaced surface.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct SurfacePoint {
+    /// Where it is.
+    pub position: [f32; 3],
+    /// The derivative along u. An irregular corner may have none, and gives the one just beside it.
+    pub du: [f32; 3],
+    /// The derivative along v.
+    pub dv: [f32; 3],
+    /// The unit normal that a bake would give it.
+    pub normal: [f32; 3],
+    /// Its texture coordinates, if the cage has them.
+    pub uv: Option<[f32; 2]>,
+}
+
+/// Evaluates a [`Surface`] at single points. It keeps scratch memory, so make one per thread and reuse it.
+pub struct Evaluator<'a> {
+    surface: &'a Surface,
+    sampler: Sampler<'a>,
+    samples: Box<Samples>,
+}
+
+impl Surface {
+    /// An evaluator for this surface.
+    pub fn evaluator(&self) -> Evaluator<'_> {
+        Evaluator { surface: self, sampler: Sampler::new(self), samples: Samples::new() }
+    }
+
+    fn domain(&self, face: u32, part: u32) -> Option<u32> {
+        let (topology, face) = (&self.topology, face as usize);
+        let (face, part) = if self.first_part.is_empty() {
+            (face, part)
+        } else {
+            ((*self.first_part.get(face)?..*self.first_part.get(face + 1)?).nth(part as usize)? as usize, 0)
+        };
+        let mut corners = topology.has_surface.get(face)?.then(|| topology.net.faces.corners(face as u32))?;
+        (part == 0 || topology.rules.splits(corners.len() as u32)).then(|| corners.nth(part as usize))?
+    }
+}
+
+impl Evaluator<'_> {
+    /// The surface at (u, v) of a face, or `None` if there is none there.
+    ///
+    /// A quad has its corners at (0, 0), (1, 0), (1, 1) and (0, 1), and a triangle that stays whole at (0, 0), (1, 0)
+    /// and (0, 1); their `part` is 0. Any other face has one quad per corner: part `i` has corner `i` at (0, 0), the
+    /// middle of the edge after it at (1, 0), and the face's centre at (1, 1). Under
+    /// [`Scheme::Linear`](crate::Scheme::Linear) the parts of a triangulated face are its triangles.
+    pub fn evaluate(&mut self, face: u32, part: u32, u: f32, v: f32) -> Option<SurfacePoint> {
+        let domain = self.surface.domain(face, part)?;
+        let topology = &self.surface.topology;
+        let is_triangle = topology.rules.keeps(topology.net.faces.size(topology.net.faces.face(domain)));
+        let is_inside = u >= 0.0 && v >= 0.0 && if is_triangle { u + v <= 1.0 + f32::EPSILON } else { u.max(v) <= 1.0 };
+        is_inside.then(|| {
+            self.samples.set([Vec2::new(u, v)]);
+            self.sampler.sample(domain, &mut self.samples);
+            let [du, dv] = self.sampler.derivatives(domain, Vec2::new(u, v)).map(Into::into);
+            SurfacePoint {
+                position: (self.samples.origin + self.samples.position_at(0)).into(),
+                du,
+                dv,
+                normal: self.samples.normal_at(0).into(),
+                uv: self.surface.uvs.is_some().then(|| self.samples.uv_at(0)),
+            }
+        })
+    }
+}

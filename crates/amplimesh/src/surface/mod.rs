@@ -1,0 +1,156 @@
+//! What a cage stands for, and its exact evaluation.
+//!
+//! A *domain* is a part of a face with its own (u, v): a whole quad or kept triangle, or one corner's quad of any
+//! other face. It is named by its first corner.
+
+mod class;
+mod evaluate;
+mod limit;
+mod linear;
+mod neighbourhood;
+pub(crate) mod net;
+mod patch;
+pub(crate) mod refine;
+mod regular;
+mod rules;
+pub(crate) mod sampler;
+pub(crate) mod samples;
+mod subdivide;
+pub(crate) mod topology;
+mod tree;
+mod uv;
+
+use glam::Vec3;
+
+use self::class::Library;
+pub use self::evaluate::{Evaluator, SurfacePoint};
+pub use self::subdivide::subdivide;
+use self::topology::Topology;
+use self::uv::Uvs;
+use crate::error::{Result, ensure};
+use crate::mesh::cage::{Cage, validate_values};
+use crate::settings::{Boundary, Scheme, SurfaceOptions, UvLinear};
+
+/// How the two faces on an edge meet.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Join {
+    /// They share their vertices.
+    Smooth,
+    /// They share normals, but not UVs or material.
+    Seam,
+    /// They share only positions.
+    Hard,
+}
+
+/// The limit surface of a cage. Building one does the topology work; its points can then change freely.
+pub struct Surface {
+    scheme: Scheme,
+    boundary: Boundary,
+    uv_linear: UvLinear,
+    pub(crate) topology: Topology,
+    pub(crate) points: Vec<[f32; 3]>,
+    pub(crate) uvs: Option<Uvs>,
+    /// Per corner on the linear surfaces, else empty.
+    normals: Vec<Vec3>,
+    /// Per face, or empty.
+    materials: Vec<u32>,
+    /// Per half-edge.
+    pub(crate) joins: Vec<Join>,
+    /// Under [`Scheme::Linear`], where each of the cage's faces starts among this surface's; else empty.
+    first_part: Vec<u32>,
+    library: Library,
+}
+
+impl Surface {
+    /// Checks the cage and works out its topology.
+    pub fn new(cage: &Cage, options: SurfaceOptions) -> Result<Self> {
+        cage.validate()?;
+        let (scheme, boundary, uv_linear) = cage.resolve(options);
+        let (simple, first_part) = (scheme == Scheme::Linear).then(|| linear::simple_faces(cage)).unzip();
+        let cage = simple.as_ref().unwrap_or(cage);
+        let topology = Topology::new(cage, scheme, boundary)?;
+        let uvs = cage.uvs.as_ref().map(|uvs| Uvs::new(uvs, &topology, uv_linear));
+
+        let net = &topology.net;
+        let (is_hard, normals) = if topology.rules.smooth {
+            (net.edge_sharpness.iter().map(|sharpness| sharpness.is_infinite()).collect(), Vec::new())
+        } else {
+            let given = linear::given_normals(cage);
+            let is_hard = linear::hard_edges(&topology, &cage.points, given.as_deref());
+            let normals = given
+                .unwrap_or_else(|| linear::shading_normals(&topology, &cage.points, |half| is_hard[half as usize]));
+            (is_hard, normals)
+        };
+        let material = |half: u32| cage.materials[net.faces.face(half) as usize];
+        let join = |half: u32| {
+            if is_hard[half as usize] {
+                Join::Hard
+            } else if uvs.as_ref().is_some_and(|uvs| uvs.net.twin(half).is_none())
+                || !cage.materials.is_empty() && material(half) != material(net.twins[half as usize])
+            {
+                Join::Seam
+            } else {
+                Join::Smooth
+            }
+        };
+        Ok(Self {
+            scheme,
+            boundary,
+            uv_linear,
+            joins: net.faces.all_corners().map(join).collect(),
+            library: Library::new(topology.rules),
+            topology,
+            points: cage.points.to_vec(),
+            uvs,
+            normals,
+            materials: cage.materials.to_vec(),
+            first_part: first_part.unwrap_or_default(),
+        })
+    }
+
+    /// The scheme in use.
+    pub fn scheme(&self) -> Scheme {
+        self.scheme
+    }
+
+    /// The boundary rule in use.
+    pub fn boundary(&self) -> Boundary {
+        self.boundary
+    }
+
+    /// The UV rule in use.
+    pub fn uv_linear(&self) -> UvLinear {
+        self.uv_linear
+    }
+
+    /// Moves the cage's points. A linear surface keeps its hard edges and works out its normals anew.
+    pub fn set_points(&mut self, points: &[[f32; 3]]) -> Result<()> {
+        let (given, count) = (points.len(), self.points.len());
+        ensure!(given == count, Cage, "there are {given} new points for a cage of {count}: give one for each");
+        validate_values("point", points)?;
+        self.points.copy_from_slice(points);
+        if !self.topology.rules.smooth {
+            self.normals =
+                linear::shading_normals(&self.topology, points, |half| self.joins[half as usize] == Join::Hard);
+        }
+        Ok(())
+    }
+
+    /// The cage's point at a corner.
+    #[inline]
+    pub(crate) fn position(&self, corner: u32) -> Vec3 {
+        self.points[self.topology.point(corner) as usize].into()
+    }
+
+    /// What positions on a domain's face are relative to.
+    #[inline]
+    fn origin(&self, domain: u32) -> Vec3 {
+        let faces = &self.topology.net.faces;
+        self.position(faces.corners(faces.face(domain)).start)
+    }
+
+    #[inline]
+    pub(crate) fn material(&self, face: u32) -> u32 {
+        self.materials.get(face as usize).copied().unwrap_or(0)
+    }
+}

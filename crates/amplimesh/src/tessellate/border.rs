@@ -1,0 +1,165 @@
+//! The vertices of hubs and spans that need more than one face: where there is a seam, or displacement.
+//!
+//! Each face displaces the vertex and takes differences on its own side. The position is the mean over the copies, and
+//! all copies get the same bits. The normal is the sum over the faces that share it, which adds the one-sided
+//! differences up to central ones; a jump in the map at a seam does not enter it.
+
+use bytemuck::Zeroable;
+use glam::{Vec2, Vec3};
+
+use super::dice::Dicer;
+use super::lines::Span;
+use super::writer::Writer;
+use crate::lanes::*;
+use crate::surface::Join;
+use crate::surface::samples::MAX_RATE;
+
+/// A span's vertices, as one of the faces along it has them.
+#[derive(Clone, Zeroable)]
+pub(super) struct Bank {
+    position: [[f32; MAX_RATE]; 3],
+    /// Of the displaced surface, weighted by area.
+    normal: [[f32; MAX_RATE]; 3],
+    base_normal: [[f32; MAX_RATE]; 3],
+    uv: [[f32; MAX_RATE]; 2],
+}
+
+/// One of a hub's vertices.
+#[derive(Clone, Copy)]
+pub(super) struct HubCopy {
+    position: Vec3,
+    normal: Vec3,
+    base_normal: Vec3,
+    uv: [f32; 2],
+    shade: usize,
+}
+
+impl Dicer<'_> {
+    #[inline(never)]
+    pub(super) fn write_span<S: Simd>(&mut self, simd: S, span: &Span, out: &mut Writer) {
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                let (count, copies) = (span.vertex_count() as usize, span.copies() as usize);
+                let needed = if self.is_displaced { span.banks as usize } else { copies };
+                if self.banks.len() < needed {
+                    self.banks.resize(needed, Bank::zeroed());
+                }
+                for bank in 0..needed {
+                    self.measure_bank(simd, span, bank);
+                }
+                let (first, rest) = self.banks[..needed].split_first_mut().expect("a span has a bank");
+                for at in (0..count).step_by(WIDTH) {
+                    let (mut position, mut normal) =
+                        (Lanes3::load(simd, &first.position, at), Lanes3::load(simd, &first.normal, at));
+                    for bank in rest.iter() {
+                        position = position + Lanes3::load(simd, &bank.position, at);
+                        normal = normal + Lanes3::load(simd, &bank.normal, at);
+                    }
+                    if self.is_displaced && copies > 1 {
+                        (position * splat(simd, 1.0 / copies as f32)).store(&mut first.position, at);
+                    }
+                    if span.join != Join::Hard {
+                        normal.store(&mut first.normal, at);
+                    }
+                }
+                for bank in &self.banks[..copies] {
+                    let shade = if span.join == Join::Hard { bank } else { &self.banks[0] };
+                    for at in (0..count).step_by(WIDTH) {
+                        let normal =
+                            Lanes3::load(simd, &shade.normal, at).unit_or(Lanes3::load(simd, &shade.base_normal, at));
+                        let uv = [load(simd, &bank.uv[0], at), load(simd, &bank.uv[1], at)];
+                        out.push_vertices(Lanes3::load(simd, &self.banks[0].position, at), normal, uv, count - at);
+                    }
+                }
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn measure_bank<S: Simd>(&mut self, simd: S, span: &Span, bank: usize) {
+        let layout = self.layout;
+        let (piece, side) = layout.spans.flanks(span)[bank].of(&layout.pieces);
+        let (first, count) = (span.first_owned() as f32, span.vertex_count() as usize);
+        // For differences: one more point at each end, and a second row one step inside the piece.
+        let margin = usize::from(self.is_displaced);
+        self.push_span(simd, (piece, side), span, first - margin as f32, count + 2 * margin, Vec2::ZERO);
+        self.push_span(simd, (piece, side), span, first, count * margin, -piece.step(piece.previous(side)));
+        self.evaluate(simd, piece.domain);
+
+        let shared = layout.lines.shared(&self.surface.topology, piece.sides[side]);
+        let (behind, ahead) = if shared.from < shared.to { (0, 2) } else { (2, 0) };
+        let (samples, bank) = (&mut *self.samples, &mut self.banks[bank]);
+        for at in (0..count).step_by(WIDTH) {
+            let position = Lanes3::load(simd, &samples.position, at + margin);
+            let mut normal = Lanes3::load(simd, &samples.normal, at + margin);
+            normal.store(&mut bank.base_normal, at);
+            if self.is_displaced {
+                let along = Lanes3::load(simd, &samples.position, at + ahead)
+                    - Lanes3::load(simd, &samples.position, at + behind);
+                normal = along.cross(Lanes3::load(simd, &samples.position, at + count + 2) - position);
+            }
+            normal.store(&mut bank.normal, at);
+            (position + Lanes3::splat(simd, samples.origin)).store(&mut bank.position, at);
+            let [s, t] = samples.uv_lanes(simd, at + margin);
+            store(s, &mut bank.uv[0], at);
+            store(t, &mut bank.uv[1], at);
+        }
+        samples.len = 0;
+    }
+
+    #[inline(never)]
+    pub(super) fn write_hub<S: Simd>(&mut self, simd: S, line: u32, out: &mut Writer) {
+        let (layout, surface) = (self.layout, self.surface);
+        let mut first_vertex = None;
+        self.hub_copies.clear();
+        for member in layout.lines.hub_members(&surface.topology, line) {
+            let slot = &layout.hubs[member as usize];
+            // Copies are numbered in the order that this loop meets them.
+            let is_new = (slot.vertex - *first_vertex.get_or_insert(slot.vertex)) as usize == self.hub_copies.len();
+            if !is_new && !self.is_displaced {
+                continue;
+            }
+            let (piece, corner) = slot.flank.of(&layout.pieces);
+            let place = piece.corners[corner];
+            let places = [place, place + piece.step(corner), place - piece.step(piece.previous(corner))];
+            self.samples.set(places.into_iter().take(if self.is_displaced { 3 } else { 1 }));
+            self.evaluate(simd, piece.domain);
+
+            let samples = &self.samples;
+            let (position, base_normal, shade) = (samples.position_at(0), samples.normal_at(0), slot.shade as usize);
+            if is_new {
+                let mut copy = HubCopy {
+                    position: position + samples.origin,
+                    normal: Vec3::ZERO,
+                    base_normal,
+                    uv: samples.uv_at(0),
+                    shade,
+                };
+                // A linear surface passes through the cage's own numbers, which rounding would move.
+                if !surface.topology.rules.smooth && !self.is_displaced && layout.lines.is_half_edge(member) {
+                    copy.position = surface.position(member);
+                    copy.uv = surface.uvs.as_ref().map_or(copy.uv, |uvs| uvs.attribute.at(member));
+                }
+                self.hub_copies.push(copy);
+            }
+            self.hub_copies[shade].normal += match self.is_displaced {
+                true => (samples.position_at(1) - position).cross(samples.position_at(2) - position),
+                false => base_normal,
+            };
+        }
+        self.samples.len = 0;
+
+        let sides = &self.hub_copies[..if self.is_displaced { self.hub_copies.len() } else { 1 }];
+        let position =
+            (sides.iter().map(|copy| copy.position.as_dvec3()).sum::<glam::DVec3>() / sides.len() as f64).as_vec3();
+        for copy in &self.hub_copies {
+            let shade = &self.hub_copies[copy.shade];
+            out.push_vertex(
+                position,
+                shade.normal.as_dvec3().try_normalize().map_or(shade.base_normal, |unit| unit.as_vec3()),
+                copy.uv,
+            );
+        }
+    }
+}

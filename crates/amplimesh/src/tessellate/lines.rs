@@ -1,0 +1,247 @@
+//! The lines that pieces meet along, and the spans that they are divided into.
+
+use std::ops::Range;
+
+use super::piece::{Anchor, Piece, Side};
+use crate::mesh::NONE;
+use crate::surface::topology::Topology;
+use crate::surface::{Join, Surface};
+
+/// Lines are numbered in three runs: the cage's half-edges; if any face has one quad per corner, a spoke per corner,
+/// from its face's centre to the middle of the edge before it; then the cuts. The first two kinds start at a hub.
+#[derive(Debug)]
+pub(crate) struct Lines {
+    half_edges: u32,
+    pub first_cut: u32,
+    cut_ends: Vec<[Anchor; 2]>,
+}
+
+impl Lines {
+    pub fn new(topology: &Topology) -> Self {
+        let faces = &topology.net.faces;
+        let half_edges = faces.all_corners().end;
+        let has_spokes = faces.all().any(|face| topology.rules.splits(faces.size(face)));
+        Self { half_edges, first_cut: half_edges * (1 + u32::from(has_spokes)), cut_ends: Vec::new() }
+    }
+
+    pub fn add(&mut self, ends: [Anchor; 2]) -> u32 {
+        self.cut_ends.push(ends);
+        self.count() - 1
+    }
+
+    fn count(&self) -> u32 {
+        self.first_cut + self.cut_ends.len() as u32
+    }
+
+    pub fn spoke(&self, corner: u32) -> u32 {
+        self.half_edges + corner
+    }
+
+    #[inline]
+    pub fn is_half_edge(&self, line: u32) -> bool {
+        line < self.half_edges
+    }
+
+    #[inline]
+    pub fn is_hub(&self, anchor: Anchor) -> bool {
+        anchor.at == 0.0 && anchor.line < self.first_cut
+    }
+
+    /// The same place, as a hub or strictly inside a line.
+    #[inline]
+    pub fn settle(&self, topology: &Topology, anchor: Anchor) -> Anchor {
+        if self.is_hub(anchor) || anchor.at > 0.0 && anchor.at < 1.0 {
+            anchor
+        } else if anchor.line >= self.first_cut {
+            self.cut_ends[(anchor.line - self.first_cut) as usize][anchor.at as usize]
+        } else {
+            Anchor { line: topology.net.faces.previous(anchor.line - self.half_edges), at: 0.5 }
+        }
+    }
+
+    /// The lines that start at the same hub as `line`.
+    pub fn hub_members<'a>(&self, topology: &'a Topology, line: u32) -> impl Iterator<Item = u32> + Clone + use<'a> {
+        let (faces, offset) = (&topology.net.faces, self.half_edges);
+        let (first_corner, spokes) = match line.checked_sub(offset) {
+            None => (topology.adjacency.first_at_point[topology.point(line) as usize], 0..0),
+            Some(corner) => (NONE, faces.corners(faces.face(corner))),
+        };
+        let corners = topology.adjacency.at_point.from(first_corner).filter(|&corner| topology.is_surfaced(corner));
+        corners.chain(spokes.map(move |corner| corner + offset))
+    }
+
+    /// The side as measured on the line that all the half-edges of its edge share.
+    #[inline]
+    pub fn shared(&self, topology: &Topology, side: Side) -> Side {
+        if !self.is_half_edge(side.line) {
+            return side;
+        }
+        let line = topology.adjacency.first_on_edge[side.line as usize];
+        match topology.point(line) == topology.point(side.line) {
+            true => Side { line, ..side },
+            false => Side { line, from: 1.0 - side.from, to: 1.0 - side.to },
+        }
+    }
+}
+
+/// One side of one piece.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Flank(u32);
+
+impl Flank {
+    pub fn new(piece: usize, side: usize) -> Self {
+        Self((4 * piece + side) as u32)
+    }
+
+    #[inline]
+    pub fn of(self, pieces: &[Piece]) -> (&Piece, usize) {
+        (&pieces[self.0 as usize / 4], self.0 as usize % 4)
+    }
+}
+
+/// A part of a shared line with no piece's corner inside it. It is divided evenly, and owns the vertices inside it
+/// and, unless the line starts there, the one at its start.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Span {
+    pub from: f32,
+    pub to: f32,
+    /// Each copy's vertices follow the last's.
+    pub first_vertex: u32,
+    first_flank: u32,
+    /// The faces along it; two for a cut.
+    pub banks: u32,
+    pub segments: u8,
+    pub join: Join,
+}
+
+impl Span {
+    /// Vertices are numbered from the span's start; this is the first that it owns.
+    #[inline]
+    pub fn first_owned(&self) -> u32 {
+        u32::from(self.from == 0.0)
+    }
+
+    /// In each copy.
+    #[inline]
+    pub fn vertex_count(&self) -> u32 {
+        u32::from(self.segments) - self.first_owned()
+    }
+
+    #[inline]
+    pub fn copies(&self) -> u32 {
+        if self.join == Join::Smooth { 1 } else { self.banks }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Spans {
+    /// Where each line's spans start.
+    starts: Vec<u32>,
+    pub list: Vec<Span>,
+    flanks: Vec<Flank>,
+}
+
+/// A piece's side, on its shared line.
+#[derive(Clone, Copy, Default)]
+struct Claim {
+    flank: Flank,
+    /// Tells the banks apart, in the order of their half-edges.
+    bank: u32,
+    low: f32,
+    high: f32,
+    rate: u8,
+}
+
+impl Spans {
+    /// Each span gets the finest rate that a side along it asks for.
+    pub fn new(surface: &Surface, lines: &Lines, pieces: &[Piece]) -> Self {
+        let topology = &surface.topology;
+        let mut ends = vec![0u32; lines.count() as usize + 1];
+        for side in pieces.iter().flat_map(Piece::sides) {
+            ends[lines.shared(topology, *side).line as usize + 1] += 1;
+        }
+        let total = ends.iter_mut().fold(0, |sum, end| {
+            *end += sum;
+            *end
+        });
+        let mut claims = vec![Claim::default(); total as usize];
+        for (index, piece) in pieces.iter().enumerate() {
+            for (number, &side) in piece.sides().iter().enumerate() {
+                let Side { line, from, to } = lines.shared(topology, side);
+                let bank = if lines.is_half_edge(line) { side.line } else { u32::from(from > to) };
+                let (flank, rate) = (Flank::new(index, number), piece.rates.sides[number]);
+                claims[ends[line as usize] as usize] =
+                    Claim { flank, bank, low: from.min(to), high: from.max(to), rate };
+                ends[line as usize] += 1;
+            }
+        }
+
+        let mut spans = Self {
+            starts: Vec::with_capacity(ends.len()),
+            list: Vec::with_capacity(claims.len() / 2),
+            flanks: Vec::with_capacity(claims.len()),
+        };
+        let (mut start, mut cursors) = (0, Vec::new());
+        for line in 0..lines.count() {
+            spans.starts.push(spans.list.len() as u32);
+            let end = ends[line as usize] as usize;
+            if end > start {
+                let join = if lines.is_half_edge(line) { surface.joins[line as usize] } else { Join::Smooth };
+                spans.divide(&mut claims[start..end], join, &mut cursors);
+            }
+            start = end;
+        }
+        spans.starts.push(spans.list.len() as u32);
+        spans
+    }
+
+    /// Each bank's claims cover the whole line; walk along all the banks at once.
+    #[inline]
+    fn divide(&mut self, claims: &mut [Claim], join: Join, cursors: &mut Vec<usize>) {
+        claims.sort_unstable_by_key(|claim| (claim.bank, claim.low.to_bits()));
+        cursors.clear();
+        cursors.extend((0..claims.len()).filter(|&index| claims[index].low == 0.0));
+        let mut from = 0.0;
+        while from < 1.0 {
+            let to = cursors.iter().map(|&cursor| claims[cursor].high).fold(1.0, f32::min);
+            let (first_flank, mut segments) = (self.flanks.len() as u32, 1);
+            for cursor in cursors.iter_mut() {
+                let Claim { flank, low, high, rate, .. } = claims[*cursor];
+                segments = segments.max(u32::from(rate).div_ceil(((high - low) / (to - from)) as u32) as u8);
+                self.flanks.push(flank);
+                *cursor += usize::from(high == to);
+            }
+            self.list.push(Span {
+                from,
+                to,
+                first_vertex: NONE,
+                first_flank,
+                banks: cursors.len() as u32,
+                segments,
+                join,
+            });
+            from = to;
+        }
+    }
+
+    /// The spans under a side that is measured on its shared line, in the line's order.
+    #[inline]
+    pub fn under(&self, side: Side) -> Range<usize> {
+        let line = self.starts[side.line as usize] as usize..self.starts[side.line as usize + 1] as usize;
+        if line.len() == 1 {
+            return line;
+        }
+        let before = |place: f32| line.start + self.list[line.clone()].partition_point(|span| span.from < place);
+        before(side.from.min(side.to))..before(side.from.max(side.to))
+    }
+
+    /// The span that starts at a place strictly inside a shared line.
+    pub fn starting_at(&self, line: u32, place: f32) -> &Span {
+        &self.list[self.under(Side { line, from: place, to: 1.0 }).start]
+    }
+
+    /// One for each bank.
+    pub fn flanks(&self, span: &Span) -> &[Flank] {
+        &self.flanks[span.first_flank as usize..][..span.banks as usize]
+    }
+}

@@ -1,0 +1,20 @@
+//! From a surface to triangles.
+//!
+//! Faces are split into *pieces* that can be diced evenly. Pieces meet along *lines* (cage edges and cuts), and the
+//! corners of the pieces on both sides divide each line into *spans*. A *hub* is a cage point, or the centre of a face
+//! that has one quad per corner. Every vertex belongs to one hub, span or piece, and all others refer to it by index.
+
+mod border;
+mod defaults;
+mod dice;
+mod grid;
+mod layout;
+mod lines;
+mod metric;
+mod piece;
+pub(crate) mod plan;
+mod rim;
+mod split;
+pub(crate) mod stream;
+mod view;
+mod writer;

@@ -1,0 +1,127 @@
+use rayon::prelude::*;
+
+use super::dice::Dicer;
+use super::layout::{ChunkPlan, Layout};
+use super::metric::Metric;
+use super::view::View;
+use super::writer::Writer;
+use super::{defaults, split};
+use crate::displace::{Relief, Reliefs};
+use crate::error::{Result, ensure};
+use crate::memory;
+use crate::mesh::cage::Cage;
+use crate::mesh::output::{Mesh, Size};
+use crate::settings::{Detail, Length, MAX_LEVEL, Settings};
+use crate::surface::Surface;
+
+/// Every piece to dice, with its place in the output. It knows the mesh's exact size before a vertex exists.
+///
+/// Work runs on the current Rayon pool, and gives the same bytes for any number of threads.
+pub struct Plan {
+    pub(super) surface: Surface,
+    pub(super) reliefs: Reliefs,
+    pub(super) layout: Layout,
+    detail: Detail,
+    max_subdivisions: u32,
+}
+
+impl Plan {
+    /// Checks the job, does the topology work and chooses the rates.
+    pub fn new(cage: &Cage, settings: &Settings) -> Result<Self> {
+        settings.validate()?;
+        let surface = Surface::new(cage, settings.surface)?;
+        ensure!(
+            surface.topology.has_surface.contains(&true),
+            Cage,
+            "no face has a surface: each is a hole, has no area, or touches an open edge under the boundary rule 'none'"
+        );
+        let reliefs = Reliefs::new(settings, cage)?;
+        let detail = settings.detail.unwrap_or_else(|| defaults::detail(settings, cage, &surface, &reliefs));
+        let (length, usual_cap, level) = match detail {
+            Detail::Level(level) => (Length::World(0.0), MAX_LEVEL, level),
+            Detail::EdgeLength(length) => (length, if length.value() == 0.0 { 6 } else { MAX_LEVEL }, MAX_LEVEL),
+        };
+        let max_subdivisions = settings.max_subdivisions.unwrap_or(usual_cap).min(MAX_LEVEL);
+        ensure!(
+            level <= MAX_LEVEL || max_subdivisions < MAX_LEVEL,
+            TooBig,
+            "level {level} would make too many triangles: lower the level, which has a limit of {MAX_LEVEL}"
+        );
+        let segments = |level: u32| (1 << level.min(max_subdivisions)) as f32;
+        let metric = Metric {
+            length,
+            cap: segments(level),
+            outside_cap: segments(settings.out_of_frustum_max_subdivisions.unwrap_or(MAX_LEVEL)),
+            view: settings.camera.as_ref().map(View::new),
+            outside_factor: settings.out_of_frustum_factor,
+        };
+        let (pieces, lines) = split::split(&surface, &reliefs, &metric)?;
+        let layout = Layout::new(&surface, pieces, lines)?;
+        Ok(Self { surface, reliefs, layout, detail, max_subdivisions })
+    }
+
+    /// The exact size of the mesh.
+    pub fn size(&self) -> Size {
+        let (vertices, triangles) =
+            self.layout.chunks.last().map_or((0, 0), |last| (last.vertices.end, last.triangles.end));
+        Size { vertices, triangles, has_uvs: self.surface.uvs.is_some() }
+    }
+
+    /// The surface being diced.
+    pub fn surface(&self) -> &Surface {
+        &self.surface
+    }
+
+    /// The detail that was asked for, or chosen.
+    pub fn detail(&self) -> Detail {
+        self.detail
+    }
+
+    /// The cap that was asked for, or chosen.
+    pub fn max_subdivisions(&self) -> u32 {
+        self.max_subdivisions
+    }
+
+    /// The one displacement, or each material's, with the defaults that were chosen.
+    pub fn reliefs(&self) -> &[Option<Relief>] {
+        &self.reliefs.list
+    }
+
+    /// Moves the cage's points, for the next frame. The rates, and so the size and the triangles, stay as planned.
+    pub fn set_points(&mut self, points: &[[f32; 3]]) -> Result<()> {
+        self.surface.set_points(points)
+    }
+
+    /// Builds the mesh in memory.
+    pub fn bake(&self) -> Result<Mesh> {
+        let mut mesh = Mesh::default();
+        self.bake_into(&mut mesh)?;
+        Ok(mesh)
+    }
+
+    /// Builds the mesh in an earlier one's memory, which is faster than fresh memory.
+    pub fn bake_into(&self, mesh: &mut Mesh) -> Result<()> {
+        let size = self.size();
+        let held =
+            Size { vertices: mesh.positions.capacity() as u64, triangles: mesh.triangles.capacity() as u64, ..size };
+        memory::reserve(size.bytes().saturating_sub(held.bytes()), || {
+            format!("a mesh of {} triangles", size.triangles)
+        })?;
+        let vertices = size.vertices as usize;
+        memory::resize_for_overwrite(&mut mesh.positions, vertices)?;
+        memory::resize_for_overwrite(&mut mesh.normals, vertices)?;
+        memory::resize_for_overwrite(&mut mesh.uvs, if size.has_uvs { vertices } else { 0 })?;
+        memory::resize_for_overwrite(&mut mesh.triangles, size.triangles as usize)?;
+
+        let mut rest = Writer::new(mesh);
+        let parts: Vec<(&ChunkPlan, Writer)> =
+            self.layout.chunks.iter().map(|chunk| (chunk, rest.split_off(chunk))).collect();
+        parts.into_par_iter().for_each_init(|| Dicer::new(self), |dicer, (chunk, mut out)| dicer.dice(chunk, &mut out));
+        Ok(())
+    }
+}
+
+/// Turns a cage into triangles, in one call.
+pub fn bake(cage: &Cage, settings: &Settings) -> Result<Mesh> {
+    Plan::new(cage, settings)?.bake()
+}

@@ -1,0 +1,229 @@
+//! The triangles that join a piece's border, at whatever rates its spans have, to the grid inside it.
+
+use glam::Vec2;
+
+use super::grid::Grid;
+
+/// A run of even segments along one side of a piece, which goes from 0 to 1.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Stretch {
+    pub side: u8,
+    pub segments: u8,
+    pub from: f32,
+    pub to: f32,
+}
+
+/// All that a rim's triangles depend on.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Outline {
+    pub grid: Grid,
+    /// In the grid's order, anticlockwise from its origin.
+    pub stretches: Vec<Stretch>,
+    /// Corners not to cut off with one triangle, since the neighbour on both their sides might make the same one.
+    pub keep: [bool; 4],
+}
+
+#[derive(Default)]
+pub(crate) struct Rim {
+    outline: Outline,
+    /// The border's vertices are numbered from 0, and the grid's after them.
+    triangles: Vec<[u32; 3]>,
+    /// Each border vertex's place on its side.
+    places: Vec<f32>,
+    /// The first vertex of each side, then the number of vertices.
+    starts: Vec<usize>,
+    row_starts: Vec<u32>,
+    polygon: Vec<Vertex>,
+    candidates: Vec<usize>,
+}
+
+/// A corner of a convex polygon.
+#[derive(Clone, Copy)]
+struct Vertex {
+    id: u32,
+    /// In grid cells.
+    place: Vec2,
+    /// One bit for each of the piece's sides that it lies on.
+    sides: u8,
+    keep: bool,
+    previous: usize,
+    next: usize,
+}
+
+/// Joins two rows of points that run the same way, with `inner` on the left of `outer`.
+/// `outer_goes_first(i, j)` says whether segment `i` of the one comes before segment `j` of the other.
+pub(crate) fn join_rows(
+    (outer, outer_segments): (impl Fn(usize) -> u32, usize),
+    (inner, inner_segments): (impl Fn(usize) -> u32, usize),
+    outer_goes_first: impl Fn(usize, usize) -> bool,
+    triangles: &mut Vec<[u32; 3]>,
+) {
+    let (mut i, mut j) = (0, 0);
+    triangles.extend((0..outer_segments + inner_segments).map(|_| {
+        if j == inner_segments || i < outer_segments && outer_goes_first(i, j) {
+            i += 1;
+            [outer(i - 1), outer(i), inner(j)]
+        } else {
+            j += 1;
+            [outer(i), inner(j), inner(j - 1)]
+        }
+    }));
+}
+
+impl Rim {
+    /// The triangles for an outline. At a fixed rate each piece finds the last one's still here.
+    #[inline]
+    pub fn triangles(&mut self, outline: &Outline) -> &[[u32; 3]] {
+        if self.outline != *outline {
+            self.build(outline);
+        }
+        &self.triangles
+    }
+
+    fn build(&mut self, outline: &Outline) {
+        (self.outline.grid, self.outline.keep) = (outline.grid, outline.keep);
+        self.outline.stretches.clone_from(&outline.stretches);
+        self.places.clear();
+        self.starts.clear();
+        for &Stretch { side, segments, from, to } in &outline.stretches {
+            if self.starts.len() == usize::from(side) {
+                self.starts.push(self.places.len());
+            }
+            let step = (to - from) / f32::from(segments);
+            self.places.extend((0..segments).map(|index| from + step * f32::from(index)));
+        }
+        self.starts.push(self.places.len());
+        self.row_starts.clear();
+        self.row_starts.push(self.places.len() as u32);
+        for length in outline.grid.row_lengths() {
+            self.row_starts.push(self.row_starts[self.row_starts.len() - 1] + length as u32);
+        }
+
+        self.triangles.clear();
+        if self.row_starts.len() == 1 {
+            self.fill(0, self.places.len());
+        } else {
+            self.ring();
+        }
+        if outline.grid.mirrored {
+            self.triangles.iter_mut().for_each(|triangle| *triangle = outline.grid.wind(*triangle));
+        }
+    }
+
+    /// Joins each side to the nearest row or column of the grid.
+    fn ring(&mut self) {
+        let grid = self.outline.grid;
+        let (sides, count, rows) = (self.starts.len() - 1, self.places.len(), self.row_starts.len() - 1);
+        let cuts = [0, 1, 2, 3].map(|corner| if corner < sides { self.corner_cut(corner) } else { [0, 0] });
+        let wrap = |index: usize| if index >= count { index - count } else { index } as u32;
+        for side in 0..sides {
+            let (places, row_starts) = (&self.places, &self.row_starts);
+            let is_left = side == sides - 1;
+            let inner = |index: usize| match side {
+                0 => row_starts[0] + index as u32,
+                1 => row_starts[index + 1] - 1,
+                _ if is_left => row_starts[rows - 1 - index],
+                _ => row_starts[rows] - 1 - index as u32,
+            };
+            let (inner_segments, rate) = match side == 1 || is_left {
+                true => (rows - 1, grid.rows),
+                false => ((row_starts[1] - row_starts[0]) as usize - 1, grid.columns),
+            };
+            // Leaning a quarter of a cell makes the diagonals here run the same way as those inside.
+            let leans_forward = side == 1 && grid.is_triangle || (side == 1 || is_left) == grid.main_diagonal;
+            let first_inner = if is_left { usize::from(rate) - rows } else { 1 };
+            let middle = first_inner as f32 + if leans_forward { 0.75 } else { 0.25 };
+            let ([before, after], end) = (cuts[side], self.starts[side + 1]);
+            let first = self.starts[side] + after;
+            let place = |index: usize| if index == end { 1.0 } else { places[index] };
+            let half_rate = f32::from(rate) / 2.0;
+            let outer_goes_first =
+                |i: usize, j: usize| (places[first + i] + place(first + i + 1)) * half_rate < middle + j as u32 as f32;
+            let outer = (|index: usize| wrap(first + index), end - cuts[(side + 1) % sides][0] - first);
+            join_rows(outer, (inner, inner_segments), outer_goes_first, &mut self.triangles);
+            if after > 0 {
+                let start = wrap(self.starts[side] + count - before);
+                self.triangles.push([first as u32, inner(0), start]);
+                self.fill(start as usize, before + 1 + after);
+            }
+        }
+    }
+
+    /// How many segments before and after a corner to cut off with it. That happens where the grid's own diagonal
+    /// would, and at a triangle's tips, which the grid does not reach into.
+    fn corner_cut(&self, corner: usize) -> [usize; 2] {
+        let Outline { grid, keep, .. } = self.outline;
+        let (column, row) = (1.0 / f32::from(grid.columns), 1.0 / f32::from(grid.rows));
+        let [reach_before, reach_after] = match corner {
+            _ if keep[corner] => return [0, 0],
+            1 if grid.is_triangle => [1.0 - row - (self.row_starts[1] - self.row_starts[0]) as f32 * column, row],
+            2 if grid.is_triangle => [1.0 - self.row_starts.len() as f32 * row; 2],
+            0 | 2 if !grid.main_diagonal => [row, column],
+            1 | 3 if grid.main_diagonal => [column, row],
+            _ => return [0, 0],
+        };
+        let inside = |side: usize| self.places[self.starts[side] + 1..self.starts[side + 1]].iter();
+        let previous = if corner == 0 { self.starts.len() - 2 } else { corner - 1 };
+        let before = inside(previous)
+            .rev()
+            .take_while(|&&place| 1.0 - place <= reach_before + 0.2 * reach_before.min(row))
+            .count();
+        let after = inside(corner).take_while(|&&place| place <= reach_after + 0.2 * reach_after.min(row)).count();
+        if before == 0 || after == 0 { [0, 0] } else { [before, after] }
+    }
+
+    /// Triangulates `len` border vertices from `first` on, by cutting off the corner with the shortest chord each time.
+    fn fill(&mut self, first: usize, len: usize) {
+        let (grid, count) = (self.outline.grid, self.places.len());
+        let id = |index: usize| (first + index) % count;
+        if len == 3 {
+            return self.triangles.push([0, 1, 2].map(|index| id(index) as u32));
+        }
+        let (sides, size) = (self.starts.len() - 1, Vec2::new(grid.columns.into(), grid.rows.into()));
+        let corners = if grid.is_triangle {
+            [Vec2::ZERO, Vec2::X, Vec2::Y, Vec2::ZERO]
+        } else {
+            [Vec2::ZERO, Vec2::X, Vec2::ONE, Vec2::Y]
+        };
+        self.polygon.clear();
+        self.candidates.clear();
+        for index in 0..len {
+            let id = id(index);
+            let side = self.starts.partition_point(|&start| start <= id) - 1;
+            let is_corner = self.starts[side] == id;
+            self.candidates.extend((is_corner || index == 0 || index == len - 1).then_some(index));
+            self.polygon.push(Vertex {
+                id: id as u32,
+                place: corners[side].lerp(corners[(side + 1) % 4], self.places[id]) * size,
+                sides: 1 << side | u8::from(is_corner) << ((side + sides - 1) % sides),
+                keep: is_corner && self.outline.keep[side],
+                previous: (index + len - 1) % len,
+                next: (index + 1) % len,
+            });
+        }
+        let shear = if grid.main_diagonal { -0.5 } else { 0.5 };
+        for _ in 2..len {
+            let chord = |index: usize| {
+                let Vertex { previous, next, keep, .. } = self.polygon[index];
+                let (before, after) = (self.polygon[previous], self.polygon[next]);
+                let Vec2 { x, y } = after.place - before.place;
+                // A chord along a side would leave a triangle with no area.
+                if before.sides & after.sides != 0 {
+                    f32::MAX
+                } else {
+                    x * x + y * y + shear * x * y + if keep { 1e6 } else { 0.0 }
+                }
+            };
+            let chords = self.candidates.iter().map(|&index| chord(index)).enumerate();
+            let best = chords.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(slot, _)| slot);
+            let Vertex { id, previous, next, .. } = self.polygon[self.candidates.swap_remove(best)];
+            self.triangles.push([self.polygon[previous].id, id, self.polygon[next].id]);
+            (self.polygon[previous].next, self.polygon[next].previous) = (next, previous);
+            for neighbour in [previous, next] {
+                if !self.candidates.contains(&neighbour) {
+                    self.candidates.push(neighbour);
+                }
+            }
+        }
+    }
+}

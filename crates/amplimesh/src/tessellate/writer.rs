@@ -1,0 +1,111 @@
+//! Fills one chunk's part of the output, front to back.
+
+use glam::Vec3;
+
+use super::layout::ChunkPlan;
+use crate::lanes::*;
+use crate::mesh::output::Mesh;
+
+pub(crate) struct Writer<'a> {
+    pub positions: &'a mut [[f32; 3]],
+    pub normals: &'a mut [[f32; 3]],
+    /// Empty if there are no UVs.
+    pub uvs: &'a mut [[f32; 2]],
+    pub triangles: &'a mut [[u32; 3]],
+    pub vertices_done: usize,
+    pub triangles_done: usize,
+}
+
+/// Writes a whole block where there is room, which is faster than its first `count`; later writes cover the rest.
+#[inline(always)]
+fn put<T: Copy>(slice: &mut [T], at: usize, block: &[T; WIDTH], count: usize) {
+    match slice[at..].first_chunk_mut() {
+        Some(room) => *room = *block,
+        None => put_last(&mut slice[at..at + count], *block),
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn put_last<T: Copy>(slice: &mut [T], block: [T; WIDTH]) {
+    slice.copy_from_slice(&block[..slice.len()]);
+}
+
+#[inline(always)]
+fn interleave<S: Simd>(vector: Lanes3<S>) -> [[f32; 3]; WIDTH] {
+    let mut block = [[0.0; 3]; WIDTH];
+    for (lane, out) in block.iter_mut().enumerate() {
+        *out = [vector.x[lane], vector.y[lane], vector.z[lane]];
+    }
+    block
+}
+
+fn take<'a, T>(slice: &mut &'a mut [T], count: usize) -> &'a mut [T] {
+    slice.split_off_mut(..count).unwrap_or_default()
+}
+
+impl<'a> Writer<'a> {
+    pub fn new(Mesh { positions, normals, uvs, triangles }: &'a mut Mesh) -> Self {
+        Self { positions, normals, uvs, triangles, vertices_done: 0, triangles_done: 0 }
+    }
+
+    /// Hands the front of the output over to a writer for one chunk.
+    pub fn split_off(&mut self, chunk: &ChunkPlan) -> Self {
+        let (vertices, triangles) = chunk.counts();
+        Self {
+            positions: take(&mut self.positions, vertices),
+            normals: take(&mut self.normals, vertices),
+            uvs: take(&mut self.uvs, vertices),
+            triangles: take(&mut self.triangles, triangles),
+            vertices_done: 0,
+            triangles_done: 0,
+        }
+    }
+
+    /// Appends the first `count` lanes, or all sixteen.
+    #[inline(always)]
+    pub fn push_vertices<S: Simd>(
+        &mut self,
+        position: Lanes3<S>,
+        normal: Lanes3<S>,
+        [s, t]: [Lanes<S>; 2],
+        count: usize,
+    ) {
+        let (at, count) = (self.vertices_done, count.min(WIDTH));
+        put(self.positions, at, &interleave(position), count);
+        put(self.normals, at, &interleave(normal), count);
+        if !self.uvs.is_empty() {
+            let (low, high) = s.interleave(t);
+            put(self.uvs, at, &bytemuck::cast([low.to_array(), high.to_array()]), count);
+        }
+        self.vertices_done += count;
+    }
+
+    pub fn push_vertex(&mut self, position: Vec3, normal: Vec3, uv: [f32; 2]) {
+        self.positions[self.vertices_done] = position.into();
+        self.normals[self.vertices_done] = normal.into();
+        if let Some(slot) = self.uvs.get_mut(self.vertices_done) {
+            *slot = uv;
+        }
+        self.vertices_done += 1;
+    }
+
+    /// Appends the first `count` of sixteen triangles.
+    #[inline(always)]
+    pub fn push_triangles(&mut self, indices: [[u32; WIDTH]; 3], count: usize) {
+        put(self.triangles, self.triangles_done, &bytemuck::cast(indices), count);
+        self.triangles_done += count;
+    }
+
+    #[inline(always)]
+    pub fn push_triangle(&mut self, triangle: [u32; 3]) {
+        self.next_triangles(1)[0] = triangle;
+    }
+
+    /// The places of the next `count` triangles, for the caller to fill.
+    #[inline(always)]
+    pub fn next_triangles(&mut self, count: usize) -> &mut [[u32; 3]] {
+        self.triangles_done += count;
+        &mut self.triangles[self.triangles_done - count..self.triangles_done]
+    }
+}
