@@ -15,6 +15,7 @@ pub(crate) enum Texels {
     Float(Vec<f32>),
 }
 
+/// After each row comes its first texel again, so that the two texels either side of any point lie together.
 pub(crate) struct Image {
     pub width: usize,
     pub height: usize,
@@ -38,7 +39,8 @@ impl HeightMap {
     pub fn from_u16(width: u32, height: u32, texels: Vec<u16>) -> Result<Self> {
         check_size(width, height, texels.len())?;
         let (low, high) = texels.iter().fold((u16::MAX, 0), |(low, high), &texel| (low.min(texel), high.max(texel)));
-        Ok(Self::new(width, height, Texels::Integer(texels), [low, high].map(|texel| f32::from(texel) / 65535.0)))
+        let range = [low, high].map(|texel| f32::from(texel) / 65535.0);
+        Ok(Self::new(width, height, Texels::Integer(pad_rows(texels, width as usize)), range))
     }
 
     /// From floats, which are taken as they are.
@@ -50,7 +52,7 @@ impl HeightMap {
             "the map holds NaN or infinity: replace those texels"
         );
         let range = texels.iter().fold([f32::MAX, f32::MIN], |[low, high], &texel| [low.min(texel), high.max(texel)]);
-        Ok(Self::new(width, height, Texels::Float(texels), range))
+        Ok(Self::new(width, height, Texels::Float(pad_rows(texels, width as usize)), range))
     }
 
     fn new(width: u32, height: u32, texels: Texels, range: [f32; 2]) -> Self {
@@ -92,33 +94,44 @@ fn check_size(width: u32, height: u32, given: usize) -> Result<()> {
     Ok(())
 }
 
+/// The texels from one row to the next. Rows a power of two apart would compete for the same few cache lines.
+pub(crate) fn stride(width: usize) -> usize {
+    width + if width < 256 { 1 } else { 32 }
+}
+
+fn pad_rows<T: Copy + Default>(mut texels: Vec<T>, width: usize) -> Vec<T> {
+    let (height, stride) = (texels.len() / width, stride(width));
+    texels.reserve_exact(height * (stride - width));
+    texels.resize(height * stride, T::default());
+    for row in (0..height).rev() {
+        texels.copy_within(row * width..(row + 1) * width, row * stride);
+        texels[row * stride + width] = texels[row * stride];
+    }
+    texels
+}
+
 impl Image {
     fn means(&self) -> Self {
-        let texels = match &self.texels {
-            Texels::Integer(texels) => block_means(texels, self.width, 1.0 / 65535.0),
-            Texels::Float(texels) => block_means(texels, self.width, 1.0),
-        };
-        Self {
-            width: self.width.div_ceil(MEAN_BLOCK),
-            height: self.height.div_ceil(MEAN_BLOCK),
-            texels: Texels::Float(texels),
+        let (width, height) = (self.width.div_ceil(MEAN_BLOCK), self.height.div_ceil(MEAN_BLOCK));
+        let mut means = vec![0.0; width * height];
+        match &self.texels {
+            Texels::Integer(texels) => block_means(texels, self.width, 1.0 / 65535.0, &mut means),
+            Texels::Float(texels) => block_means(texels, self.width, 1.0, &mut means),
         }
+        Self { width, height, texels: Texels::Float(pad_rows(means, width)) }
     }
 }
 
-fn block_means<T: Copy + Into<f32> + Sync>(texels: &[T], width: usize, unit: f32) -> Vec<f32> {
-    let mut means = vec![0.0; width.div_ceil(MEAN_BLOCK) * (texels.len() / width).div_ceil(MEAN_BLOCK)];
-    means.par_chunks_mut(width.div_ceil(MEAN_BLOCK)).zip(texels.par_chunks(width * MEAN_BLOCK)).for_each(
-        |(means, band)| {
-            let mut columns = vec![0.0; width];
-            let share = unit / (band.len() / width) as f32;
-            for row in band.chunks(width) {
-                columns.iter_mut().zip(row).for_each(|(column, &texel)| *column += texel.into() * share);
-            }
-            for (mean, block) in means.iter_mut().zip(columns.chunks(MEAN_BLOCK)) {
-                *mean = block.iter().sum::<f32>() / block.len() as f32;
-            }
-        },
-    );
-    means
+fn block_means<T: Copy + Into<f32> + Sync>(texels: &[T], width: usize, unit: f32, means: &mut [f32]) {
+    let bands = texels.par_chunks(stride(width) * MEAN_BLOCK);
+    means.par_chunks_mut(width.div_ceil(MEAN_BLOCK)).zip(bands).for_each(|(means, band)| {
+        let mut columns = vec![0.0; width];
+        let share = unit / (band.len() / stride(width)) as f32;
+        for row in band.chunks(stride(width)) {
+            columns.iter_mut().zip(row).for_each(|(column, &texel)| *column += texel.into() * share);
+        }
+        for (mean, block) in means.iter_mut().zip(columns.chunks(MEAN_BLOCK)) {
+            *mean = block.iter().sum::<f32>() / block.len() as f32;
+        }
+    });
 }

@@ -4,7 +4,7 @@ use bytemuck::Zeroable;
 use fearless_simd::i32x16;
 
 use super::Relief;
-use super::map::{Image, MEAN_BLOCK, Texels};
+use super::map::{Image, MEAN_BLOCK, Texels, stride};
 use crate::lanes::*;
 use crate::settings::Wrap;
 use crate::surface::samples::Samples;
@@ -16,8 +16,10 @@ const STRIP: usize = 256;
 #[derive(Zeroable)]
 #[repr(C, align(64))]
 pub(crate) struct Displacer {
-    addresses: [[i32; STRIP]; 4],
-    texels: [[f32; STRIP]; 4],
+    /// Of the left texel, in the rows above and below each sample.
+    addresses: [[i32; STRIP]; 2],
+    integers: [[[u16; 2]; STRIP]; 2],
+    floats: [[[f32; 2]; STRIP]; 2],
     fractions: [[f32; STRIP]; 2],
 }
 
@@ -59,12 +61,12 @@ impl Displacer {
                 for start in (0..samples.len).step_by(STRIP) {
                     let count = (samples.len - start).min(STRIP);
                     self.address(simd, relief.wrap, image, samples, start, count);
-                    let full_scale = match &image.texels {
-                        Texels::Integer(texels) => self.fetch(texels, count, 65535.0),
-                        Texels::Float(texels) => self.fetch(texels, count, 1.0),
-                    };
+                    match &image.texels {
+                        Texels::Integer(texels) => fetch(texels, &self.addresses, count, &mut self.integers),
+                        Texels::Float(texels) => fetch(texels, &self.addresses, count, &mut self.floats),
+                    }
                     for at in (0..count).step_by(WIDTH) {
-                        let offset = (self.blend(simd, at) / full_scale - relief.midlevel) * relief.scale;
+                        let offset = (self.blend(simd, &image.texels, at) - relief.midlevel) * relief.scale;
                         let along = Lanes3::load(simd, &samples.normal, start + at)
                             * offset.max(-relief.bound).min(relief.bound);
                         (Lanes3::load(simd, &samples.position, start + at) + along)
@@ -81,35 +83,41 @@ impl Displacer {
             let x = taps(load(simd, &samples.uv[0], start + at), image.width, wrap);
             // V points up, and rows are stored from the top.
             let y = taps(splat(simd, 1.0) - load(simd, &samples.uv[1], start + at), image.height, wrap);
-            let (above, below) = (y.low * image.width as i32, y.high * image.width as i32);
-            for (column, address) in
-                self.addresses.iter_mut().zip([above + x.low, above + x.high, below + x.low, below + x.high])
-            {
-                address.store_slice(&mut column[at..at + WIDTH]);
+            for (addresses, row) in self.addresses.iter_mut().zip([y.low, y.high]) {
+                (row * stride(image.width) as i32 + x.low).store_slice(&mut addresses[at..at + WIDTH]);
             }
             store(x.fraction, &mut self.fractions[0], at);
             store(y.fraction, &mut self.fractions[1], at);
         }
     }
 
-    /// Returns `full_scale`, the texel value that stands for 1.
     #[inline(always)]
-    fn fetch<T: Copy + Into<f32>>(&mut self, texels: &[T], count: usize, full_scale: f32) -> f32 {
-        for index in 0..count.min(STRIP) {
-            for tap in 0..4 {
-                self.texels[tap][index] = texels[self.addresses[tap][index] as u32 as usize].into();
-            }
+    fn blend<S: Simd>(&self, simd: S, texels: &Texels, at: usize) -> Lanes<S> {
+        let is_integer = matches!(texels, Texels::Integer(_));
+        let mut rows = [splat(simd, 0.0); 2];
+        for (index, row) in rows.iter_mut().enumerate() {
+            let (left, right) = if is_integer {
+                let pairs = i32x16::from_slice(simd, bytemuck::cast_slice(&self.integers[index][at..at + WIDTH]));
+                let (low, high) = ((pairs & 0xffff).to_float(), ((pairs >> 16) & 0xffff).to_float());
+                if cfg!(target_endian = "little") { (low, high) } else { (high, low) }
+            } else {
+                let pairs = self.floats[index].as_flattened();
+                load(simd, pairs, 2 * at).deinterleave(load(simd, pairs, 2 * at + WIDTH))
+            };
+            *row = fma(right - left, load(simd, &self.fractions[0], at), left);
         }
-        full_scale
+        let value = fma(rows[1] - rows[0], load(simd, &self.fractions[1], at), rows[0]);
+        if is_integer { value / 65535.0 } else { value }
     }
+}
 
-    #[inline(always)]
-    fn blend<S: Simd>(&self, simd: S, at: usize) -> Lanes<S> {
-        let [a, b, c, d] = &self.texels;
-        let (a, b, c, d) = (load(simd, a, at), load(simd, b, at), load(simd, c, at), load(simd, d, at));
-        let across = load(simd, &self.fractions[0], at);
-        let (above, below) = (fma(b - a, across, a), fma(d - c, across, c));
-        fma(below - above, load(simd, &self.fractions[1], at), above)
+#[inline(never)]
+fn fetch<T: Copy>(texels: &[T], addresses: &[[i32; STRIP]; 2], count: usize, pairs: &mut [[[T; 2]; STRIP]; 2]) {
+    for index in 0..count.min(STRIP) {
+        for row in 0..2 {
+            let address = addresses[row][index] as u32 as usize;
+            pairs[row][index].copy_from_slice(&texels[address..address + 2]);
+        }
     }
 }
 
@@ -121,12 +129,14 @@ fn taps<S: Simd>(coordinate: Lanes<S>, size: usize, wrap: Wrap) -> Taps<S> {
         Wrap::Repeat => coordinate - coordinate.floor(),
         Wrap::Mirror => (coordinate - (coordinate * 0.5).round_ties_even() * 2.0).abs(),
     };
-    let place = fma(inside, size as f32, -0.5);
+    let mut place = fma(inside, size as f32, -0.5);
+    if wrap != Wrap::Repeat {
+        place = place.max(0.0).min(last);
+    }
     let low = place.floor();
-    let (before_first, after_last) = if wrap == Wrap::Repeat { (last, 0.0) } else { (0.0, last) };
     Taps {
-        low: low.simd_ge(0.0).select(low, splat(simd, before_first)).to_int(),
-        high: low.simd_lt(last).select(low + 1.0, splat(simd, after_last)).to_int(),
+        low: low.simd_ge(0.0).select(low, splat(simd, last)).to_int(),
+        high: low.simd_lt(last).select(low + 1.0, splat(simd, 0.0)).to_int(),
         fraction: place - low,
     }
 }

@@ -85,6 +85,12 @@ impl Adjacency {
         self.on_edge.from(self.first_on_edge[half as usize])
     }
 
+    /// Whether two points are in more than one face together, so that another might join them too.
+    pub fn share_faces(&self, faces: &Faces, a: u32, b: u32) -> bool {
+        let has_b = |corner: &u32| self.corners_at(b).any(|other| faces.face(other) == faces.face(*corner));
+        self.corners_at(a).filter(has_b).nth(1).is_some()
+    }
+
     /// Whether one face alone uses the edge.
     pub fn is_open(&self, half: u32) -> bool {
         self.halves_with(half).nth(1).is_none()

@@ -19,8 +19,8 @@ pub(crate) fn is_convex(quad: [Vec3; 4]) -> bool {
 }
 
 /// Cuts a polygon into `len - 2` triangles, best shaped first, that stay within its outline if it does not cross
-/// itself. A corner for which `keep` is true is cut off only as a last resort.
-pub(crate) fn triangulate(polygon: &[Vec3], keep: impl Fn(usize) -> bool) -> Vec<[usize; 3]> {
+/// itself. Two corners for which `avoid` is true are joined only as a last resort.
+pub(crate) fn triangulate(polygon: &[Vec3], avoid: impl Fn(usize, usize) -> bool) -> Vec<[usize; 3]> {
     let flat = flatten(polygon);
     let count = flat.len();
     let mut previous: Vec<usize> = (0..count).map(|index| (index + count - 1) % count).collect();
@@ -43,7 +43,7 @@ pub(crate) fn triangulate(polygon: &[Vec3], keep: impl Fn(usize) -> bool) -> Vec
         } else if dents.iter().any(covers) {
             4.0
         } else {
-            f64::from(keep(corners[1]))
+            f64::from(avoid(corners[0], corners[2]))
         };
         shape - penalty
     };

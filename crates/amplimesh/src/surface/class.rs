@@ -8,6 +8,7 @@ use std::sync::{OnceLock, PoisonError, RwLock};
 
 use rustc_hash::FxHashMap;
 
+use super::lattice::{MAX_TABLED_LEVEL, Table};
 use super::limit::{Limit, limit_weights};
 use super::neighbourhood::{Neighbourhood, net_from_key, plain_net};
 use super::net::Net;
@@ -67,6 +68,14 @@ pub(crate) struct Child {
     pub points: Vec<u32>,
 }
 
+/// The class of a face whose points are all plain.
+pub(crate) struct Plain {
+    pub class: ClassId,
+    /// Where its control points are in what `gather_plain` lists.
+    pub points: Vec<u32>,
+    tables: [OnceLock<Table>; MAX_TABLED_LEVEL as usize + 1],
+}
+
 impl Class {
     /// The number of corners of the face itself.
     pub fn size(&self) -> u32 {
@@ -79,7 +88,7 @@ pub(crate) struct Library {
     rules: Rules,
     classes: boxcar::Vec<Class>,
     ids: RwLock<FxHashMap<Box<[u32]>, ClassId>>,
-    plain: Vec<OnceLock<Box<Child>>>,
+    plain: Vec<OnceLock<Box<Plain>>>,
 }
 
 impl Library {
@@ -115,9 +124,9 @@ impl Library {
         (id, self.class(id).points.first_corner.iter().map(|&corner| scratch.corners[corner as usize]))
     }
 
-    /// The class of a plain face, with places in what `gather_plain` lists; `None` for rare valences.
+    /// The class of a plain face; `None` for rare valences.
     #[inline]
-    pub fn plain(&self, valences: &[u8]) -> Option<&Child> {
+    pub fn plain(&self, valences: &[u8]) -> Option<&Plain> {
         let mut slot = 0;
         for valence in valences {
             // Three triangles about a point leave the ring no point of its own.
@@ -130,8 +139,14 @@ impl Library {
             let (net, places) = plain_net(valences);
             let mut scratch = Neighbourhood::default();
             let (class, corners) = self.classify(&net, 0, &mut scratch);
-            Box::new(Child { class, points: corners.map(|corner| places[corner as usize]).collect() })
+            let points = corners.map(|corner| places[corner as usize]).collect();
+            Box::new(Plain { class, points, tables: Default::default() })
         }))
+    }
+
+    #[inline]
+    pub fn table<'a>(&self, plain: &'a Plain, level: u32) -> &'a Table {
+        plain.tables[level as usize].get_or_init(|| Table::new(self, plain, level))
     }
 
     fn intern(&self, key: &[u32]) -> ClassId {

@@ -2,7 +2,6 @@
 
 use glam::Vec3;
 
-use super::net::Net;
 use super::topology::Topology;
 use crate::mesh::adjacency::Adjacency;
 use crate::mesh::cage::{Attribute, Cage};
@@ -18,7 +17,7 @@ const SAME_COSINE: f32 = 0.99985;
 /// Corners that repeat the one before them are left out, and with them any face that has no area.
 pub(crate) fn simple_faces(cage: &Cage) -> (Cage<'static>, Vec<u32>) {
     let position = |corner: usize| Vec3::from(cage.points[cage.indices[corner] as usize]);
-    let mut net = None;
+    let mut tables = None;
     let (mut corners, mut sizes, mut first_part, mut polygon) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for face in cage.faces() {
         first_part.push(sizes.len() as u32);
@@ -39,13 +38,14 @@ pub(crate) fn simple_faces(cage: &Cage) -> (Cage<'static>, Vec<u32>) {
             corners.extend_from_slice(&polygon);
             continue;
         }
-        let net: &Net = net.get_or_insert_with(|| {
+        let (faces, adjacency) = &*tables.get_or_insert_with(|| {
             let faces = Faces::new(&cage.face_sizes);
-            let twins = Adjacency::new(&faces, &cage.indices, cage.points.len()).1;
-            Net { faces: faces.into(), twins, ..Net::default() }
+            let adjacency = Adjacency::new(&faces, &cage.indices, cage.points.len()).0;
+            (faces, adjacency)
         });
+        let point = |index: usize| cage.indices[polygon[index]];
         let outline: Vec<Vec3> = polygon.iter().map(|&corner| position(corner)).collect();
-        for triangle in triangulate(&outline, |index| net.is_between_two_faces(polygon[index] as u32)) {
+        for triangle in triangulate(&outline, |a, b| adjacency.share_faces(faces, point(a), point(b))) {
             sizes.push(3);
             corners.extend(triangle.map(|index| polygon[index]));
         }

@@ -5,6 +5,8 @@
 
 mod class;
 mod evaluate;
+mod face;
+pub(crate) mod lattice;
 mod limit;
 mod linear;
 mod neighbourhood;
@@ -40,6 +42,14 @@ pub(crate) enum Join {
     Seam,
     /// They share only positions.
     Hard,
+    /// The edge joins a point to itself, and all of it lies at that point.
+    Collapsed,
+}
+
+impl Join {
+    pub fn shares_normals(self) -> bool {
+        matches!(self, Self::Smooth | Self::Seam)
+    }
 }
 
 /// The limit surface of a cage. Building one does the topology work; its points can then change freely.
@@ -84,7 +94,7 @@ impl Surface {
         let material = |half: u32| cage.materials[net.faces.face(half) as usize];
         let join = |half: u32| {
             if is_hard[half as usize] {
-                Join::Hard
+                if topology.point(half) == topology.point(net.faces.next(half)) { Join::Collapsed } else { Join::Hard }
             } else if uvs.as_ref().is_some_and(|uvs| uvs.net.twin(half).is_none())
                 || !cage.materials.is_empty() && material(half) != material(net.twins[half as usize])
             {
@@ -131,7 +141,7 @@ impl Surface {
         self.points.copy_from_slice(points);
         if !self.topology.rules.smooth {
             self.normals =
-                linear::shading_normals(&self.topology, points, |half| self.joins[half as usize] == Join::Hard);
+                linear::shading_normals(&self.topology, points, |half| !self.joins[half as usize].shares_normals());
         }
         Ok(())
     }
@@ -147,6 +157,14 @@ impl Surface {
     fn origin(&self, domain: u32) -> Vec3 {
         let faces = &self.topology.net.faces;
         self.position(faces.corners(faces.face(domain)).start)
+    }
+
+    /// Whether a face's UVs need patches of their own, rather than riding on its geometry's.
+    #[inline]
+    fn has_separate_uvs(&self, face: u32) -> bool {
+        let (topology, mut corners) = (&self.topology, self.topology.net.faces.corners(face));
+        let differs = |uvs: &Uvs| !uvs.smooth || corners.any(|corner| uvs.differs[topology.point(corner) as usize]);
+        topology.rules.smooth && self.uvs.as_ref().is_some_and(differs)
     }
 
     #[inline]

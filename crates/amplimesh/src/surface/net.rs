@@ -8,7 +8,7 @@ use std::sync::Arc;
 use crate::mesh::NONE;
 use crate::mesh::faces::Faces;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub(crate) struct Net {
     pub faces: Arc<Faces>,
     /// Per half-edge: the one opposite, or `NONE`.

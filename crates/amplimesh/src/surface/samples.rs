@@ -63,6 +63,12 @@ impl Samples {
         [load(simd, &self.uv[0], at), load(simd, &self.uv[1], at)]
     }
 
+    #[inline(always)]
+    pub fn store_uvs<S: Simd>(&mut self, [s, t]: [Lanes<S>; 2], at: usize) {
+        store(s, &mut self.uv[0], at);
+        store(t, &mut self.uv[1], at);
+    }
+
     pub fn position_at(&self, index: usize) -> Vec3 {
         Vec3::from(self.position.each_ref().map(|column| column[index]))
     }

@@ -87,7 +87,10 @@ pub fn subdivide(cage: &Cage, level: u32, options: SurfaceOptions) -> Result<Cag
     memory::reserve(corners as u64 * BYTES_PER_CORNER, || format!("subdividing to level {level}"))?;
 
     let uvs = surface.uvs.as_ref().map(|uvs| {
-        let points = Labels::of_points(&uvs.net);
+        let index = |corner: u32| uvs.attribute.indices[corner as usize];
+        let points = Labels::of_groups(&uvs.net.faces, |corner| {
+            topology.adjacency.corners_at(topology.point(corner)).filter(move |&other| index(other) == index(corner))
+        });
         let values = points.first_corner.iter().map(|&corner| uvs.attribute.at(corner)).collect();
         let rules = Rules { smooth: uvs.smooth, ..rules };
         let refined =

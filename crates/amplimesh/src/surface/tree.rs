@@ -5,15 +5,18 @@
 use fearless_simd::f32x8;
 
 use super::class::{Body, Branch, ClassId, Library};
-use super::patch::{Affine, Basis, COEFFICIENTS, Patch, Region, Value};
+use super::patch::{Affine, Basis, COEFFICIENTS, NORMAL, POSITION, Patch, Region, UV, Value};
 use crate::lanes::*;
 use crate::mesh::NONE;
 
 /// At this depth a node is as small as a 32-bit (u, v) can resolve.
 const MAX_DEPTH: u32 = 23;
-/// A node on a quad/triangle join counts as flat once it is this much smaller than its face. The error falls with
-/// the square of that, so it is below 1e-5 of the face.
-const JOIN_SIZE: f32 = 1.0 / 512.0;
+/// A node on a quad/triangle join ends as a flat patch: deep enough for its normal to be right, and once refining
+/// would move it by no more than this share of the face's size.
+const JOIN_DEPTH: u32 = 8;
+const JOIN_FLATNESS: f32 = 2e-6;
+/// Room for this many saves most irregular faces from moving their patches as they grow.
+const USUAL_PATCHES: usize = 24;
 /// Marks a link to a patch rather than to a node.
 const PATCH: u32 = 1 << 31;
 
@@ -92,6 +95,9 @@ impl<'a> Tree<'a> {
         self.clear(if split { library.class(class).size() as usize } else { 1 });
         self.values.extend(controls);
         let link = self.grow(simd, library, class, 0, Place::ROOT);
+        if link & PATCH == 0 {
+            self.patches.reserve(USUAL_PATCHES);
+        }
         if !split {
             self.links[0] = link;
         }
@@ -123,6 +129,27 @@ impl<'a> Tree<'a> {
     pub fn whole(&self, domain: usize) -> Option<&Patch> {
         let link = self.links[domain];
         (link != NONE && link & PATCH != 0).then(|| &self.patches[(link ^ PATCH) as usize])
+    }
+
+    /// Calls `visit` with the patch under the first lane still to do, the lanes' places in it, and which of those it
+    /// holds, until none is left.
+    #[inline(always)]
+    pub fn for_each_patch<S: Simd>(
+        &mut self,
+        library: &'a Library,
+        domain: usize,
+        [u, v]: [Lanes<S>; 2],
+        mut visit: impl FnMut(&Patch, [Lanes<S>; 2], Mask<S>),
+    ) {
+        let mut pending = (1u64 << WIDTH) - 1;
+        while pending != 0 {
+            let lane = pending.trailing_zeros() as usize % WIDTH;
+            let patch = self.locate(u.simd, library, domain, u[lane], v[lane]);
+            let (local_u, local_v) = patch.from_face.apply(u, v);
+            let held = pending & (patch.contains(local_u, local_v).to_bitmask() | 1 << lane);
+            visit(patch, [local_u, local_v], Mask::from_bitmask(u.simd, held));
+            pending ^= held;
+        }
     }
 
     /// The patch that holds a point of a domain.
@@ -221,21 +248,6 @@ impl<'a> Tree<'a> {
                 return self.add_patch(sums, polynomial.basis, region, place);
             }
         };
-        let class = library.class(class);
-        let is_triangle = class.size() == 3;
-        let largest = |values: &[f32]| values.iter().fold(0.0f32, |largest, &value| largest.max(value));
-        let is_small = || {
-            [0..3, 3..5]
-                .into_iter()
-                .all(|part| largest(&reach.as_slice()[part.clone()]) <= JOIN_SIZE * largest(&self.reach[part]))
-        };
-        if place.depth >= MAX_DEPTH || branch.is_join && place.depth > 1 && is_small() {
-            let corner = |index: u32| {
-                f32x8::simd_from(simd, self.values[controls + class.points.of_corner[index as usize] as usize])
-            };
-            return self.add_flat([corner(0), corner(1), corner(2), corner(class.size() - 1)], is_triangle, place);
-        }
-
         let refined = self.values.len();
         self.values.resize(refined + branch.stencils.len(), [0.0; 8]);
         let (own, rows) = self.values[controls..].split_at_mut(refined - controls);
@@ -245,6 +257,16 @@ impl<'a> Tree<'a> {
                 sum = f32x8::simd_from(simd, own[point as usize]).mul_add(weight, sum);
             }
             *row = sum.into();
+        }
+
+        let class = library.class(class);
+        let is_triangle = class.size() == 3;
+        if place.depth >= MAX_DEPTH || branch.is_join && place.depth >= JOIN_DEPTH {
+            let corners =
+                [0, 1, 2, class.size() - 1].map(|corner| own[class.points.of_corner[corner as usize] as usize]);
+            if place.depth >= MAX_DEPTH || is_flat(branch, &corners[..class.size() as usize], rows, self.reach) {
+                return self.add_flat(corners.map(|corner| f32x8::simd_from(simd, corner)), is_triangle, place);
+            }
         }
         let links = self.links.len() as u32;
         self.links.extend([NONE; LIMIT + 1]);
@@ -312,4 +334,17 @@ impl<'a> Tree<'a> {
         self.patches.push(Patch { coefficients, from_face: place.from_face, normal_scale, basis, region });
         (self.patches.len() as u32 - 1) | PATCH
     }
+}
+
+/// Whether refining leaves a face's corners and the middles of its edges where they are, in position and in UV.
+fn is_flat(branch: &Branch, corners: &[Value], refined: &[Value], reach: Value) -> bool {
+    [POSITION..UV, UV..NORMAL].into_iter().all(|mut channels| {
+        let allowed = JOIN_FLATNESS * reach[channels.clone()].iter().fold(0.0f32, |largest, &value| largest.max(value));
+        channels.all(|channel| {
+            corners.iter().zip(corners.iter().cycle().skip(1)).zip(&branch.children).all(|((own, next), child)| {
+                let [corner, middle] = [0, 1].map(|point| refined[child.points[point] as usize][channel]);
+                (corner - own[channel]).abs().max((middle - own[channel].midpoint(next[channel])).abs()) <= allowed
+            })
+        })
+    })
 }

@@ -48,6 +48,10 @@ impl Dicer<'_> {
                 for bank in 0..needed {
                     self.measure_bank(simd, span, bank);
                 }
+                let hub = (span.join == Join::Collapsed).then(|| {
+                    let (piece, side) = self.layout.spans.flanks(span)[0].of(&self.layout.pieces);
+                    self.measure_hub(simd, piece.sides[side].line)
+                });
                 let (first, rest) = self.banks[..needed].split_first_mut().expect("a span has a bank");
                 for at in (0..count).step_by(WIDTH) {
                     let (mut position, mut normal) =
@@ -59,12 +63,15 @@ impl Dicer<'_> {
                     if self.is_displaced && copies > 1 {
                         (position * splat(simd, 1.0 / copies as f32)).store(&mut first.position, at);
                     }
-                    if span.join != Join::Hard {
+                    if let Some(hub) = hub {
+                        Lanes3::splat(simd, hub).store(&mut first.position, at);
+                    }
+                    if span.join.shares_normals() {
                         normal.store(&mut first.normal, at);
                     }
                 }
                 for bank in &self.banks[..copies] {
-                    let shade = if span.join == Join::Hard { bank } else { &self.banks[0] };
+                    let shade = if span.join.shares_normals() { &self.banks[0] } else { bank };
                     for at in (0..count).step_by(WIDTH) {
                         let normal =
                             Lanes3::load(simd, &shade.normal, at).unit_or(Lanes3::load(simd, &shade.base_normal, at));
@@ -108,8 +115,18 @@ impl Dicer<'_> {
         samples.len = 0;
     }
 
-    #[inline(never)]
     pub(super) fn write_hub<S: Simd>(&mut self, simd: S, line: u32, out: &mut Writer) {
+        let position = self.measure_hub(simd, line);
+        for copy in &self.hub_copies {
+            let shade = &self.hub_copies[copy.shade];
+            let normal = shade.normal.as_dvec3().try_normalize().map_or(shade.base_normal, |unit| unit.as_vec3());
+            out.push_vertex(position, normal, copy.uv);
+        }
+    }
+
+    /// Fills in `hub_copies`, and returns the position that they share.
+    #[inline(never)]
+    fn measure_hub<S: Simd>(&mut self, simd: S, line: u32) -> Vec3 {
         let (layout, surface) = (self.layout, self.surface);
         let mut first_vertex = None;
         self.hub_copies.clear();
@@ -151,15 +168,6 @@ impl Dicer<'_> {
         self.samples.len = 0;
 
         let sides = &self.hub_copies[..if self.is_displaced { self.hub_copies.len() } else { 1 }];
-        let position =
-            (sides.iter().map(|copy| copy.position.as_dvec3()).sum::<glam::DVec3>() / sides.len() as f64).as_vec3();
-        for copy in &self.hub_copies {
-            let shade = &self.hub_copies[copy.shade];
-            out.push_vertex(
-                position,
-                shade.normal.as_dvec3().try_normalize().map_or(shade.base_normal, |unit| unit.as_vec3()),
-                copy.uv,
-            );
-        }
+        (sides.iter().map(|copy| copy.position.as_dvec3()).sum::<glam::DVec3>() / sides.len() as f64).as_vec3()
     }
 }

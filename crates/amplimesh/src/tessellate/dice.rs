@@ -1,20 +1,24 @@
 //! Turns one chunk's pieces into vertices and triangles.
 
+use std::ops::Range;
+
 use glam::Vec2;
 
 use super::border::{Bank, HubCopy};
 use super::grid::Grid;
 use super::layout::{ChunkPlan, Layout};
 use super::lines::Span;
-use super::piece::{Anchor, Frame, Piece, Shape};
+use super::piece::{Frame, Piece, Shape, Side};
 use super::plan::Plan;
-use super::rim::{Outline, Rim, Stretch};
+use super::stitch::Stitcher;
 use super::writer::Writer;
 use crate::displace::{Displacer, Reliefs};
 use crate::lanes::*;
-use crate::surface::Surface;
+use crate::surface::lattice::MAX_TABLED_LEVEL;
 use crate::surface::sampler::Sampler;
 use crate::surface::samples::{CAPACITY, MAX_RATE, Samples};
+use crate::surface::topology::PointKind;
+use crate::surface::{Join, Surface};
 
 /// One thread's scratch memory for dicing.
 pub(crate) struct Dicer<'a> {
@@ -28,10 +32,19 @@ pub(crate) struct Dicer<'a> {
     pub(super) samples: Box<Samples>,
     pub(super) banks: Vec<Bank>,
     pub(super) hub_copies: Vec<HubCopy>,
-    outline: Outline,
-    rim: Rim,
-    /// The vertex at each place on the piece's border, then the first inside it.
-    border: Vec<u32>,
+    /// At a low fixed level, plain faces are evaluated whole into `lattice`, and `run` queues vertices from there.
+    tabled_level: Option<u32>,
+    lattice: Box<Samples>,
+    run: Range<usize>,
+    stitcher: Stitcher,
+}
+
+/// A piece, with what dicing looks up about it more than once.
+pub(super) struct Job<'a> {
+    pub piece: &'a Piece,
+    pub frame: Frame,
+    /// Each side as measured on its shared line, and the spans under it.
+    pub sides: [(Side, &'a [Span]); 4],
 }
 
 impl<'a> Dicer<'a> {
@@ -46,19 +59,25 @@ impl<'a> Dicer<'a> {
             samples: Samples::new(),
             banks: Vec::new(),
             hub_copies: Vec::new(),
-            outline: Outline::default(),
-            rim: Rim::default(),
-            border: Vec::new(),
+            tabled_level: plan.fixed_level.filter(|&level| level <= MAX_TABLED_LEVEL && !plan.reliefs.any()),
+            lattice: Samples::new(),
+            run: 0..0,
+            stitcher: Stitcher::default(),
         }
     }
 
     pub fn dice(&mut self, chunk: &ChunkPlan, out: &mut Writer) {
-        let pieces = &self.layout.pieces[chunk.pieces.clone()];
+        let (layout, topology) = (self.layout, &self.surface.topology);
         dispatch!(simd => {
-            for piece in pieces {
-                let frame = piece.frame();
-                self.write_vertices(simd, piece, &frame, chunk.vertices.start as usize, out);
-                self.write_triangles(simd, piece, &frame, out);
+            for piece in &layout.pieces[chunk.pieces.clone()] {
+                let (frame, mut sides) = (piece.frame(), [(Side::default(), &[][..]); 4]);
+                for (shared, &side) in sides.iter_mut().zip(piece.sides()) {
+                    let side = layout.lines.shared(topology, side);
+                    *shared = (side, &layout.spans.list[layout.spans.under(side)]);
+                }
+                let job = Job { piece, frame, sides };
+                self.write_vertices(simd, &job, chunk.vertices.start as usize, out);
+                self.write_triangles(simd, &job, out);
             }
         });
         debug_assert_eq!((out.vertices_done, out.triangles_done), (out.positions.len(), out.triangles.len()));
@@ -77,66 +96,79 @@ impl<'a> Dicer<'a> {
     }
 
     #[inline(always)]
-    fn write_vertices<S: Simd>(
-        &mut self,
-        simd: S,
-        piece: &Piece,
-        frame: &Frame,
-        first_vertex: usize,
-        out: &mut Writer,
-    ) {
-        let (layout, topology) = (self.layout, &self.surface.topology);
-        // A hub or a span is this piece's if its vertices are still to come.
-        let is_owned = |vertex: u32, out: &Writer, queued: &Samples| {
-            vertex as usize >= first_vertex + out.vertices_done + queued.len
+    fn write_vertices<S: Simd>(&mut self, simd: S, job: &Job, first_vertex: usize, out: &mut Writer) {
+        let (layout, topology, piece) = (self.layout, &self.surface.topology, job.piece);
+        let is_tabled = match self.tabled_level {
+            Some(level) => self.sampler.sample_lattice(simd, piece.domain, level, &mut self.lattice),
+            None => false,
         };
-        for (number, &side) in piece.sides().iter().enumerate() {
-            if layout.lines.is_hub(side.start()) {
-                let hub = &layout.hubs[side.line as usize];
-                if is_owned(hub.vertex, out, &self.samples) {
-                    if self.is_displaced || hub.copies > 1 || !topology.rules.smooth {
-                        self.flush(simd, piece, out);
-                        self.write_hub(simd, side.line, out);
-                    } else {
-                        self.samples.push(
-                            splat(simd, piece.corners[number].x),
-                            splat(simd, piece.corners[number].y),
-                            1,
-                        );
-                    }
+        let rate = usize::from(piece.rates.inner[0]);
+        for (number, (side, &(shared, spans))) in piece.sides().iter().zip(&job.sides).enumerate() {
+            if layout.lines.is_hub(side.start())
+                && self.is_to_come(layout.hubs[side.line as usize].vertex, first_vertex, out)
+            {
+                let is_tangled = layout.lines.is_half_edge(side.line)
+                    && topology.kinds[topology.point(side.line) as usize] == PointKind::NonManifold;
+                if self.is_displaced
+                    || layout.hubs[side.line as usize].copies > 1
+                    || is_tangled
+                    || !topology.rules.smooth
+                {
+                    self.flush(simd, piece, out);
+                    self.write_hub(simd, side.line, out);
+                } else if is_tabled {
+                    self.queue_run(simd, piece, number * rate..number * rate + 1, out);
+                } else {
+                    self.samples.push(splat(simd, piece.corners[number].x), splat(simd, piece.corners[number].y), 1);
                 }
             }
-            for span in &layout.spans.list[layout.spans.under(layout.lines.shared(topology, side))] {
-                if !is_owned(span.first_vertex, out, &self.samples) || span.vertex_count() == 0 {
+            for span in spans {
+                if !self.is_to_come(span.first_vertex, first_vertex, out) || span.vertex_count() == 0 {
                     continue;
                 }
-                if self.is_displaced || span.copies() > 1 || self.samples.len > CAPACITY / 2 {
+                let can_queue = if is_tabled { shared.from < shared.to } else { self.samples.len < CAPACITY / 2 };
+                if self.is_displaced || span.join != Join::Smooth || !can_queue {
                     self.flush(simd, piece, out);
                     self.write_span(simd, span, out);
+                } else if is_tabled {
+                    self.queue_run(simd, piece, number * rate + 1..(number + 1) * rate, out);
                 } else {
-                    self.push_span(
-                        simd,
-                        (piece, number),
-                        span,
-                        span.first_owned() as f32,
-                        span.vertex_count() as usize,
-                        Vec2::ZERO,
-                    );
+                    let (first, count) = (span.first_owned() as f32, span.vertex_count() as usize);
+                    self.push_span(simd, (piece, number), span, first, count, Vec2::ZERO);
                 }
             }
         }
 
-        let (grid, corners) = (frame.grid, frame.corners.map(|corner| piece.corners[corner]));
+        let (grid, corners) = (job.frame.grid, job.frame.corners.map(|corner| piece.corners[corner]));
         if self.is_displaced {
             return self.write_displaced_grid(simd, piece.domain, grid, &corners, out);
         }
-        for (row, length) in grid.row_lengths().enumerate() {
-            if self.samples.len > CAPACITY - 2 * MAX_RATE {
-                self.flush(simd, piece, out);
+        if is_tabled {
+            self.queue_run(simd, piece, piece.sides().len() * rate..self.lattice.len, out);
+        } else {
+            for (row, length) in grid.row_lengths().enumerate() {
+                if self.samples.len > CAPACITY - 2 * MAX_RATE {
+                    self.flush(simd, piece, out);
+                }
+                grid.push_row(simd, &corners, row + 1, 1, length, &mut self.samples);
             }
-            grid.push_row(simd, &corners, row + 1, 1, length, &mut self.samples);
         }
         self.flush(simd, piece, out);
+    }
+
+    /// A hub or a span is the current piece's if its vertices are neither written nor queued.
+    #[inline(always)]
+    fn is_to_come(&self, vertex: u32, first_vertex: usize, out: &Writer) -> bool {
+        vertex as usize >= first_vertex + out.vertices_done + self.samples.len + self.run.len()
+    }
+
+    #[inline(always)]
+    fn queue_run<S: Simd>(&mut self, simd: S, piece: &Piece, run: Range<usize>, out: &mut Writer) {
+        if run.start != self.run.end {
+            self.flush(simd, piece, out);
+            self.run.start = run.start;
+        }
+        self.run.end = run.end;
     }
 
     /// Appends the places of `count` of a span's vertices from number `first` on, moved by `shift`, as one of its
@@ -165,26 +197,17 @@ impl<'a> Dicer<'a> {
         }
     }
 
-    /// Evaluates and writes the queued vertices.
-    #[inline(never)]
+    /// Writes the queued vertices.
+    #[inline(always)]
     fn flush<S: Simd>(&mut self, simd: S, piece: &Piece, out: &mut Writer) {
-        if self.samples.len == 0 {
-            return;
+        if !self.run.is_empty() {
+            write_samples(simd, &self.lattice, self.run.clone(), out);
+            self.run.start = self.run.end;
+        } else if self.samples.len > 0 {
+            self.sampler.sample(piece.domain, &mut self.samples);
+            write_samples(simd, &self.samples, 0..self.samples.len, out);
+            self.samples.len = 0;
         }
-        self.sampler.sample(piece.domain, &mut self.samples);
-        let samples = &mut *self.samples;
-        simd.vectorize(
-            #[inline(always)]
-            || {
-                let origin = Lanes3::splat(simd, samples.origin);
-                for at in (0..samples.len).step_by(WIDTH) {
-                    let (position, normal) =
-                        (Lanes3::load(simd, &samples.position, at), Lanes3::load(simd, &samples.normal, at));
-                    out.push_vertices(position + origin, normal, samples.uv_lanes(simd, at), samples.len - at);
-                }
-            },
-        );
-        samples.len = 0;
     }
 
     /// Normals are central differences, so the grid is evaluated out to the piece's border.
@@ -227,60 +250,21 @@ impl<'a> Dicer<'a> {
     }
 
     #[inline(always)]
-    fn write_triangles<S: Simd>(&mut self, simd: S, piece: &Piece, frame: &Frame, out: &mut Writer) {
-        let layout = self.layout;
-        if piece.shape == Shape::Corner {
-            if let Some(corners) = layout.corner_triangles[piece.domain as usize] {
-                out.push_triangle(corners.map(|corner| layout.hubs[corner as usize].vertex));
-            }
-            return;
-        }
-        frame.grid.write_triangles(simd, piece.first_inner_vertex, out);
-        self.trace_border(piece, frame);
-        let inside = self.border.len() as u32;
-        self.border.push(piece.first_inner_vertex);
-        let rim = self.rim.triangles(&self.outline);
-        for (index, &local) in out.next_triangles(rim.len()).as_flattened_mut().iter_mut().zip(rim.as_flattened()) {
-            *index = self.border[local.min(inside) as usize] + local.saturating_sub(inside);
+    fn write_triangles<S: Simd>(&mut self, simd: S, job: &Job, out: &mut Writer) {
+        let (layout, piece) = (self.layout, job.piece);
+        if piece.shape != Shape::Corner {
+            job.frame.grid.write_triangles(simd, piece.first_inner_vertex, out);
+            self.stitcher.write_rim(simd, layout, &self.surface.topology, job, out);
+        } else if let Some(corners) = layout.corner_triangles[piece.domain as usize] {
+            out.push_triangle(corners.map(|corner| layout.hubs[corner as usize].vertex));
         }
     }
+}
 
-    /// Lists the border's vertices, and how they are spaced, in the order of the piece's frame.
-    #[inline(always)]
-    fn trace_border(&mut self, piece: &Piece, frame: &Frame) {
-        let (layout, topology) = (self.layout, &self.surface.topology);
-        self.border.clear();
-        self.outline.stretches.clear();
-        self.outline.grid = frame.grid;
-        for (number, &corner) in frame.corners[..piece.sides().len()].iter().enumerate() {
-            let start = piece.sides[corner].start();
-            self.outline.keep[number] = start.at == 0.0
-                && layout.lines.is_half_edge(start.line)
-                && topology.net.is_between_two_faces(start.line);
-            let side =
-                if frame.grid.mirrored { piece.sides[piece.previous(corner)].reversed() } else { piece.sides[corner] };
-            let shared = layout.lines.shared(topology, side);
-            let (spans, forward) = (&layout.spans.list[layout.spans.under(shared)], shared.from < shared.to);
-            let scale = 1.0 / (shared.to - shared.from);
-            for index in 0..spans.len() {
-                let span = &spans[if forward { index } else { spans.len() - 1 - index }];
-                let [a, b] = [span.from, span.to].map(|place| ((place - shared.from) * scale).abs());
-                let stretch = Stretch { side: number as u8, segments: span.segments, from: a.min(b), to: a.max(b) };
-                let anchor = if index == 0 {
-                    start
-                } else {
-                    Anchor { line: side.line, at: side.from + stretch.from * (side.to - side.from) }
-                };
-                self.border.push(layout.vertex_at(topology, anchor));
-                let first = layout.first_vertex(topology, span, side.line) + 1 - span.first_owned();
-                let inside = first..first + u32::from(span.segments) - 1;
-                if forward {
-                    self.border.extend(inside)
-                } else {
-                    self.border.extend(inside.rev())
-                }
-                self.outline.stretches.push(stretch);
-            }
-        }
-    }
+#[inline(never)]
+fn write_samples<S: Simd>(simd: S, samples: &Samples, run: Range<usize>, out: &mut Writer) {
+    simd.vectorize(
+        #[inline(always)]
+        || out.push_samples(simd, samples, run),
+    );
 }

@@ -151,7 +151,7 @@ fn hubs(surface: &Surface, lines: &Lines, pieces: &[Piece]) -> Vec<HubSlot> {
         let mut copies = 0;
         for corner in corners.clone().filter(|&corner| topology.is_surfaced(corner)) {
             if hubs[corner as usize].shade == NONE {
-                net.sector(corner, |half| surface.joins[half as usize] != Join::Hard)
+                net.sector(corner, |half| surface.joins[half as usize].shares_normals())
                     .for_each(|member| hubs[member as usize].shade = copies);
             }
             if hubs[corner as usize].vertex == NONE {
@@ -173,7 +173,9 @@ fn corner_triangles(surface: &Surface, pieces: &[Piece]) -> Vec<Option<[u32; 3]>
         if piece.domain == corners.start {
             triangles.resize(net.twins.len(), None);
             let outline: Vec<_> = corners.clone().map(|corner| surface.position(corner)).collect();
-            let parts = triangulate(&outline, |index| net.is_between_two_faces(corners.start + index as u32));
+            let point = |index: usize| surface.topology.point(corners.start + index as u32);
+            let parts =
+                triangulate(&outline, |a, b| surface.topology.adjacency.share_faces(&net.faces, point(a), point(b)));
             for (corner, part) in corners.clone().zip(parts) {
                 triangles[corner as usize] = Some(part.map(|index| corners.start + index as u32));
             }

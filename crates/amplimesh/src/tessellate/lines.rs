@@ -225,12 +225,13 @@ impl Spans {
     }
 
     /// The spans under a side that is measured on its shared line, in the line's order.
-    #[inline]
+    #[inline(always)]
     pub fn under(&self, side: Side) -> Range<usize> {
         let line = self.starts[side.line as usize] as usize..self.starts[side.line as usize + 1] as usize;
-        if line.len() == 1 {
-            return line;
-        }
+        if line.len() == 1 { line } else { self.search(line, side) }
+    }
+
+    fn search(&self, line: Range<usize>, side: Side) -> Range<usize> {
         let before = |place: f32| line.start + self.list[line.clone()].partition_point(|span| span.from < place);
         before(side.from.min(side.to))..before(side.from.max(side.to))
     }

@@ -19,6 +19,8 @@ const STEPS: usize = 4;
 /// A piece is split if a grid would waste more than this share of its cells, and more than this many.
 const WASTED_SHARE: f32 = 0.3;
 const WASTED_CELLS: f32 = 48.0;
+/// Displacement lengthens an edge at most this many times. Where the normal flips, no rate would close the jump.
+const MAX_STRETCH: f32 = 8.0;
 /// In asked lengths.
 const LONGEST_DIAGONAL: f32 = 1.45;
 
@@ -197,8 +199,10 @@ impl Metric {
         for (edge, extent) in extents.into_iter().enumerate() {
             let (next, mut need) = ((edge + 1) % 4, cap * extent);
             if self.length.value() > 0.0 {
-                let asked = (measured[next] - measured[edge]).length() * per_length;
-                need = need.min((moved[next] - moved[edge]).length() / resolution).min(asked);
+                let length = (moved[next] - moved[edge]).length();
+                let counted = length.min((base[next] - base[edge]).length() * MAX_STRETCH);
+                let asked = (measured[next] - measured[edge]).length() * per_length * (counted / length.max(1e-30));
+                need = need.min(counted / resolution).min(asked);
                 is_free &= need.simd_eq(asked);
             }
             needs.edges[edge] = need.into();

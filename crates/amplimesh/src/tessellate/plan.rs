@@ -3,6 +3,7 @@ use rayon::prelude::*;
 use super::dice::Dicer;
 use super::layout::{ChunkPlan, Layout};
 use super::metric::Metric;
+use super::pool::Pool;
 use super::view::View;
 use super::writer::Writer;
 use super::{defaults, split};
@@ -21,6 +22,8 @@ pub struct Plan {
     pub(super) surface: Surface,
     pub(super) reliefs: Reliefs,
     pub(super) layout: Layout,
+    /// The level of every face, if the metric measured nothing.
+    pub(super) fixed_level: Option<u32>,
     detail: Detail,
     max_subdivisions: u32,
 }
@@ -57,7 +60,8 @@ impl Plan {
         };
         let (pieces, lines) = split::split(&surface, &reliefs, &metric)?;
         let layout = Layout::new(&surface, pieces, lines)?;
-        Ok(Self { surface, reliefs, layout, detail, max_subdivisions })
+        let fixed_level = metric.is_fixed().then(|| level.min(max_subdivisions));
+        Ok(Self { surface, reliefs, layout, fixed_level, detail, max_subdivisions })
     }
 
     /// The exact size of the mesh.
@@ -116,7 +120,8 @@ impl Plan {
         let mut rest = Writer::new(mesh);
         let parts: Vec<(&ChunkPlan, Writer)> =
             self.layout.chunks.iter().map(|chunk| (chunk, rest.split_off(chunk))).collect();
-        parts.into_par_iter().for_each_init(|| Dicer::new(self), |dicer, (chunk, mut out)| dicer.dice(chunk, &mut out));
+        let dicers = Pool::new(|| Dicer::new(self));
+        parts.into_par_iter().for_each_init(|| dicers.borrow(), |dicer, (chunk, mut out)| dicer.dice(chunk, &mut out));
         Ok(())
     }
 }

@@ -19,7 +19,7 @@ pub(crate) struct Outline {
     pub grid: Grid,
     /// In the grid's order, anticlockwise from its origin.
     pub stretches: Vec<Stretch>,
-    /// Corners not to cut off with one triangle, since the neighbour on both their sides might make the same one.
+    /// Corners whose two sides are not to be joined, since one neighbour has both and might make the same edge.
     pub keep: [bool; 4],
 }
 
@@ -45,7 +45,6 @@ struct Vertex {
     place: Vec2,
     /// One bit for each of the piece's sides that it lies on.
     sides: u8,
-    keep: bool,
     previous: usize,
     next: usize,
 }
@@ -185,6 +184,8 @@ impl Rim {
         } else {
             [Vec2::ZERO, Vec2::X, Vec2::ONE, Vec2::Y]
         };
+        let at_corner = |corner: usize| 1u8 << corner | 1 << ((corner + sides - 1) % sides);
+        let kept = [0, 1, 2, 3].map(|corner| if self.outline.keep[corner] { at_corner(corner) } else { u8::MAX });
         self.polygon.clear();
         self.candidates.clear();
         for index in 0..len {
@@ -195,8 +196,7 @@ impl Rim {
             self.polygon.push(Vertex {
                 id: id as u32,
                 place: corners[side].lerp(corners[(side + 1) % 4], self.places[id]) * size,
-                sides: 1 << side | u8::from(is_corner) << ((side + sides - 1) % sides),
-                keep: is_corner && self.outline.keep[side],
+                sides: if is_corner { at_corner(side) } else { 1 << side },
                 previous: (index + len - 1) % len,
                 next: (index + 1) % len,
             });
@@ -204,15 +204,19 @@ impl Rim {
         let shear = if grid.main_diagonal { -0.5 } else { 0.5 };
         for _ in 2..len {
             let chord = |index: usize| {
-                let Vertex { previous, next, keep, .. } = self.polygon[index];
+                let Vertex { previous, next, .. } = self.polygon[index];
                 let (before, after) = (self.polygon[previous], self.polygon[next]);
-                let Vec2 { x, y } = after.place - before.place;
                 // A chord along a side would leave a triangle with no area.
                 if before.sides & after.sides != 0 {
-                    f32::MAX
-                } else {
-                    x * x + y * y + shear * x * y + if keep { 1e6 } else { 0.0 }
+                    return f32::MAX;
                 }
+                let spans = |corner: &u8| {
+                    corner & !(before.sides | after.sides) == 0
+                        && corner & before.sides != 0
+                        && corner & after.sides != 0
+                };
+                let Vec2 { x, y } = after.place - before.place;
+                x * x + y * y + shear * x * y + if kept.iter().any(spans) { 1e6 } else { 0.0 }
             };
             let chords = self.candidates.iter().map(|&index| chord(index)).enumerate();
             let best = chords.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(slot, _)| slot);

@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use super::lines::Lines;
 use super::metric::{Judge, Metric, Verdict};
 use super::piece::{Piece, Rates, Shape, Side};
+use super::pool::Pool;
 use crate::displace::Reliefs;
 use crate::error::{Error, Result};
 use crate::surface::Surface;
@@ -26,6 +27,7 @@ pub(crate) fn split(surface: &Surface, reliefs: &Reliefs, metric: &Metric) -> Re
     let mut lines = Lines::new(&surface.topology);
     let mut pending = roots(surface, &lines, metric.cap < 2.0);
     let mut done: Vec<Piece> = Vec::new();
+    let judges = Pool::new(|| Judge::new(metric, surface, reliefs));
     let mut triangles_done = 0.0;
     for pass in 0.. {
         let verdict = |judge: &mut Judge, piece: &mut Piece| match judge.judge(piece) {
@@ -38,7 +40,7 @@ pub(crate) fn split(surface: &Surface, reliefs: &Reliefs, metric: &Metric) -> Re
         let cuts: Vec<_> = pending
             .par_iter_mut()
             .with_min_len(64)
-            .map_init(|| Judge::new(metric, surface, reliefs), verdict)
+            .map_init(|| judges.borrow(), |judge, piece| verdict(judge, piece))
             .collect();
         if pass == 0 && cuts.iter().all(Option::is_none) {
             return Ok((pending, lines));

@@ -1,10 +1,13 @@
 //! Fills one chunk's part of the output, front to back.
 
+use std::ops::Range;
+
 use glam::Vec3;
 
 use super::layout::ChunkPlan;
 use crate::lanes::*;
 use crate::mesh::output::Mesh;
+use crate::surface::samples::Samples;
 
 pub(crate) struct Writer<'a> {
     pub positions: &'a mut [[f32; 3]],
@@ -31,13 +34,28 @@ fn put_last<T: Copy>(slice: &mut [T], block: [T; WIDTH]) {
     slice.copy_from_slice(&block[..slice.len()]);
 }
 
-#[inline(always)]
-fn interleave<S: Simd>(vector: Lanes3<S>) -> [[f32; 3]; WIDTH] {
-    let mut block = [[0.0; 3]; WIDTH];
-    for (lane, out) in block.iter_mut().enumerate() {
-        *out = [vector.x[lane], vector.y[lane], vector.z[lane]];
+/// For each axis, the bytes that move each lane to where it falls, modulo sixteen, once three axes alternate.
+static SPREAD: [[u8; 4 * WIDTH]; 3] = {
+    let (mut spread, mut byte) = ([[0; 4 * WIDTH]; 3], 0);
+    while byte < 3 * 4 * WIDTH {
+        let (lane, axis) = (byte / 12, byte / 4 % 3);
+        spread[axis][byte % (4 * WIDTH)] = (4 * lane + byte % 4) as u8;
+        byte += 1;
     }
-    block
+    spread
+};
+
+/// From an array per axis to x, y and z in turn.
+#[inline(always)]
+fn interleave<S: Simd>(Lanes3 { x, y, z }: Lanes3<S>) -> [[f32; 3]; WIDTH] {
+    let (simd, mut block) = (x.simd, [[0.0; WIDTH]; 3]);
+    let spread = [x.swizzle_dyn(SPREAD[0]), y.swizzle_dyn(SPREAD[1]), z.swizzle_dyn(SPREAD[2])];
+    let (every_third, after_those) = (Mask::from_bitmask(simd, 0x9249), Mask::from_bitmask(simd, 0x2492));
+    for part in 0..3 {
+        block[part] =
+            every_third.select(spread[part], after_those.select(spread[(part + 1) % 3], spread[(part + 2) % 3])).into();
+    }
+    bytemuck::cast(block)
 }
 
 fn take<'a, T>(slice: &mut &'a mut [T], count: usize) -> &'a mut [T] {
@@ -79,6 +97,16 @@ impl<'a> Writer<'a> {
             put(self.uvs, at, &bytemuck::cast([low.to_array(), high.to_array()]), count);
         }
         self.vertices_done += count;
+    }
+
+    #[inline(always)]
+    pub fn push_samples<S: Simd>(&mut self, simd: S, samples: &Samples, run: Range<usize>) {
+        let origin = Lanes3::splat(simd, samples.origin);
+        for at in run.clone().step_by(WIDTH) {
+            let (position, normal) =
+                (Lanes3::load(simd, &samples.position, at), Lanes3::load(simd, &samples.normal, at));
+            self.push_vertices(position + origin, normal, samples.uv_lanes(simd, at), run.end - at);
+        }
     }
 
     pub fn push_vertex(&mut self, position: Vec3, normal: Vec3, uv: [f32; 2]) {
