@@ -6,6 +6,7 @@ use crate::error::{Error, Result, ensure};
 
 /// Below this, asking the system what it has costs more than it could save.
 const ALWAYS_FITS: u64 = 512 << 20;
+const HUGE_PAGE: usize = 2 << 20;
 const WAY_OUT: &str = "lower the level, ask for longer edges, or stream it to a file";
 
 /// Refuses `what` if its `bytes` would not fit in the memory that is free now.
@@ -36,25 +37,33 @@ pub(crate) fn resize_for_overwrite<T: Zeroable + Copy>(buffer: &mut Vec<T>, len:
         return Ok(());
     }
     *buffer = Vec::new();
-    *buffer = bytemuck::allocation::try_zeroed_vec(len).map_err(|()| {
+    // Spare room at the end lets the last of the data lie in a huge page too.
+    let spare = if len * size_of::<T>() < HUGE_PAGE { 0 } else { HUGE_PAGE / size_of::<T>() };
+    *buffer = bytemuck::allocation::try_zeroed_vec(len + spare).map_err(|()| {
         Error::TooBig(format!("the system refused {} MiB of memory: {WAY_OUT}", (len * size_of::<T>()) >> 20))
     })?;
     #[cfg(target_os = "linux")]
     ask_for_huge_pages(buffer);
+    buffer.truncate(len);
     Ok(())
 }
 
-/// Faulting in 4 KiB pages takes several times as long as computing what goes in them.
+/// Faulting in 4 KiB pages one by one takes several times as long as computing what goes in them.
+/// Those before the first huge page come in one call.
 #[cfg(target_os = "linux")]
 #[allow(unsafe_code)]
 fn ask_for_huge_pages<T>(buffer: &mut [T]) {
-    const HUGE_PAGE: usize = 2 << 20;
+    const PAGE: usize = 4 << 10;
     let start = buffer.as_mut_ptr().cast::<u8>();
     let skip = start.align_offset(HUGE_PAGE);
     let len = size_of_val(buffer).saturating_sub(skip) / HUGE_PAGE * HUGE_PAGE;
     if len > 0 {
-        // SAFETY: the range lies inside `buffer`, and this advice changes neither its contents nor its validity.
+        let head = start.align_offset(PAGE).min(skip);
+        // SAFETY: both ranges lie inside `buffer`, and neither advice changes its contents or its validity.
         // A refusal only costs speed.
-        unsafe { libc::madvise(start.wrapping_add(skip).cast(), len, libc::MADV_HUGEPAGE) };
+        unsafe {
+            libc::madvise(start.wrapping_add(skip).cast(), len, libc::MADV_HUGEPAGE);
+            libc::madvise(start.wrapping_add(head).cast(), skip - head, libc::MADV_POPULATE_WRITE);
+        }
     }
 }

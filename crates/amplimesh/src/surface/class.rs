@@ -8,10 +8,10 @@ use std::sync::{OnceLock, PoisonError, RwLock};
 
 use rustc_hash::FxHashMap;
 
-use super::lattice::{MAX_TABLED_LEVEL, Table};
+use super::lattice::{MAX_TABLED_LEVEL, MAX_TABLED_POINTS, Table};
 use super::limit::{Limit, limit_weights};
 use super::neighbourhood::{Neighbourhood, net_from_key, plain_net};
-use super::net::Net;
+use super::net::{Net, is_semi_sharp};
 use super::refine::{Labels, child_sizes, source_of};
 use super::regular::{Polynomial, polynomial_weights};
 use super::rules::{Rules, Source};
@@ -27,6 +27,9 @@ pub(crate) struct Class {
     /// Its control points.
     pub points: Labels,
     body: OnceLock<Body>,
+    /// Whether enough faces are likely to share a table to pay for it.
+    is_common: bool,
+    tables: [OnceLock<Box<Table>>; MAX_TABLED_LEVEL as usize + 1],
 }
 
 pub(crate) enum Body {
@@ -68,14 +71,6 @@ pub(crate) struct Child {
     pub points: Vec<u32>,
 }
 
-/// The class of a face whose points are all plain.
-pub(crate) struct Plain {
-    pub class: ClassId,
-    /// Where its control points are in what `gather_plain` lists.
-    pub points: Vec<u32>,
-    tables: [OnceLock<Table>; MAX_TABLED_LEVEL as usize + 1],
-}
-
 impl Class {
     /// The number of corners of the face itself.
     pub fn size(&self) -> u32 {
@@ -88,7 +83,7 @@ pub(crate) struct Library {
     rules: Rules,
     classes: boxcar::Vec<Class>,
     ids: RwLock<FxHashMap<Box<[u32]>, ClassId>>,
-    plain: Vec<OnceLock<Box<Plain>>>,
+    plain: Vec<OnceLock<Box<Child>>>,
 }
 
 impl Library {
@@ -118,15 +113,16 @@ impl Library {
         net: &Net,
         face: u32,
         scratch: &'a mut Neighbourhood,
-    ) -> (ClassId, impl Iterator<Item = u32> + use<'a>) {
+    ) -> (ClassId, impl ExactSizeIterator<Item = u32> + Clone + use<'a>) {
         scratch.gather(net, face);
         let id = self.intern(&scratch.key);
-        (id, self.class(id).points.first_corner.iter().map(|&corner| scratch.corners[corner as usize]))
+        let corners = &scratch.corners;
+        (id, self.class(id).points.first_corner.iter().map(|&corner| corners[corner as usize]))
     }
 
-    /// The class of a plain face; `None` for rare valences.
+    /// The class of a plain face, with places in what `gather_plain` lists; `None` for rare valences.
     #[inline]
-    pub fn plain(&self, valences: &[u8]) -> Option<&Plain> {
+    pub fn plain(&self, valences: &[u8]) -> Option<&Child> {
         let mut slot = 0;
         for valence in valences {
             // Three triangles about a point leave the ring no point of its own.
@@ -140,13 +136,18 @@ impl Library {
             let mut scratch = Neighbourhood::default();
             let (class, corners) = self.classify(&net, 0, &mut scratch);
             let points = corners.map(|corner| places[corner as usize]).collect();
-            Box::new(Plain { class, points, tables: Default::default() })
+            Box::new(Child { class, points })
         }))
     }
 
     #[inline]
-    pub fn table<'a>(&self, plain: &'a Plain, level: u32) -> &'a Table {
-        plain.tables[level as usize].get_or_init(|| Table::new(self, plain, level))
+    pub fn table(&self, id: ClassId, level: u32) -> Option<&Table> {
+        self.class(id).is_common.then(|| self.any_table(id, level))
+    }
+
+    #[inline]
+    pub fn any_table(&self, id: ClassId, level: u32) -> &Table {
+        self.class(id).tables[level as usize].get_or_init(|| Box::new(Table::new(self, id, level)))
     }
 
     fn intern(&self, key: &[u32]) -> ClassId {
@@ -154,7 +155,11 @@ impl Library {
             return id;
         }
         let net = net_from_key(key);
-        let class = Class { points: Labels::of_points(&net), net, body: OnceLock::new() };
+        let (points, faces) = (Labels::of_points(&net), &net.faces);
+        let is_common = points.count() <= MAX_TABLED_POINTS
+            && faces.all().all(|face| faces.size(face) == faces.size(0) && !self.rules.splits(faces.size(face)))
+            && !net.edge_sharpness.iter().chain(&net.point_sharpness).any(|&sharpness| is_semi_sharp(sharpness));
+        let class = Class { net, points, body: OnceLock::new(), is_common, tables: Default::default() };
         let mut ids = self.ids.write().unwrap_or_else(PoisonError::into_inner);
         *ids.entry(key.into()).or_insert_with(|| self.classes.push(class) as ClassId)
     }

@@ -3,8 +3,8 @@
 use glam::Vec3;
 
 use super::Surface;
-use super::class::{Library, Plain};
-use super::neighbourhood::{Neighbourhood, gather_plain};
+use super::class::{ClassId, Library};
+use super::neighbourhood::{MAX_RING, Neighbourhood, gather_plain};
 use super::net::Net;
 use super::patch::{Basis, NORMAL, POSITION, Patch, UV, Value};
 use super::samples::Samples;
@@ -19,7 +19,6 @@ pub(super) const DEGENERATE: f32 = 1e-11;
 
 #[derive(Default)]
 pub(super) struct LoadedFace<'a> {
-    face: Option<u32>,
     pub geometry: Tree<'a>,
     /// Used if `separate_uvs`; otherwise UVs ride on the geometry's patches.
     uvs: Tree<'a>,
@@ -29,8 +28,7 @@ pub(super) struct LoadedFace<'a> {
 #[derive(Default)]
 pub(super) struct Scratch {
     neighbourhood: Neighbourhood,
-    ring: Vec<u32>,
-    controls: Vec<Value>,
+    pub controls: Vec<Value>,
 }
 
 /// Sixteen points of the surface. The normal is not of unit length.
@@ -49,75 +47,103 @@ struct Wanted {
     shading_normals: bool,
 }
 
-/// What the cage has at a corner, with its position relative to `origin`.
-#[inline(always)]
-fn value_at(surface: &Surface, origin: Vec3, corner: u32) -> Value {
-    let position = surface.position(corner) - origin;
-    let [s, t] = surface.uvs.as_ref().map_or([0.0; 2], |uvs| uvs.attribute.at(corner));
-    let normal = surface.normals.get(corner as usize).unwrap_or(&Vec3::ZERO);
-    [position.x, position.y, position.z, s, t, normal.x, normal.y, normal.z]
-}
-
 impl Scratch {
-    /// The class and the control points of a face, if its points are all plain.
-    pub fn plain_controls<'a>(&mut self, surface: &'a Surface, face: u32) -> Option<(&'a Plain, &mut [Value])> {
+    /// Gathers the control points of a face's geometry, and returns its class.
+    pub fn gather_geometry(&mut self, surface: &Surface, face: u32) -> ClassId {
+        self.gather_plain(surface, face).unwrap_or_else(|| self.gather_any(surface, &surface.topology.net, face))
+    }
+
+    /// As `gather_geometry`, for UVs that have a net of their own.
+    pub fn gather_uvs(&mut self, surface: &Surface, net: &Net, face: u32) -> ClassId {
+        let class = self.gather_any(surface, net, face);
+        self.controls.iter_mut().for_each(|control| control[POSITION..UV].fill(0.0));
+        class
+    }
+
+    #[inline(always)]
+    fn gather_plain(&mut self, surface: &Surface, face: u32) -> Option<ClassId> {
         let topology = &surface.topology;
         let (corners, mut valences) = (topology.net.faces.corners(face), [0; 4]);
         for (valence, corner) in valences.iter_mut().zip(corners.clone()) {
             let PointKind::Plain(count) = topology.kinds[topology.point(corner) as usize] else { return None };
             *valence = count;
         }
-        let (valences, origin) = (&valences[..corners.len()], surface.position(corners.start));
-        let plain = topology.rules.smooth.then(|| surface.library.plain(valences))??;
-        gather_plain(&topology.net, face, valences, &mut self.ring);
-        self.controls.resize(plain.points.len(), Value::default());
-        for (control, &place) in self.controls.iter_mut().zip(&plain.points) {
-            *control = value_at(surface, origin, self.ring[place as usize]);
-        }
-        Some((plain, &mut self.controls))
+        let valences = &valences[..corners.len()];
+        let plain = surface.library.plain(valences)?;
+        let ring = gather_plain(&topology.net, face, valences);
+        fill_controls(
+            surface,
+            face,
+            plain.points.iter().map(|&place| ring[place as usize % MAX_RING]),
+            &mut self.controls,
+        );
+        Some(plain.class)
     }
 
-    /// Gathers the control points of any face of `net`, and returns its class.
-    fn any_controls(&mut self, surface: &Surface, net: &Net, face: u32) -> u32 {
-        let origin = surface.position(net.faces.corners(face).start);
+    #[inline(never)]
+    fn gather_any(&mut self, surface: &Surface, net: &Net, face: u32) -> ClassId {
         let (class, corners) = surface.library.classify(net, face, &mut self.neighbourhood);
-        self.controls.clear();
-        self.controls.extend(corners.map(|corner| value_at(surface, origin, corner)));
+        fill_controls(surface, face, corners, &mut self.controls);
         class
+    }
+}
+
+/// What the cage has at each of the corners, with positions relative to the face's first point.
+#[inline(always)]
+fn fill_controls(
+    surface: &Surface,
+    face: u32,
+    corners: impl ExactSizeIterator<Item = u32> + Clone,
+    controls: &mut Vec<Value>,
+) {
+    let origin = surface.position(surface.topology.net.faces.corners(face).start);
+    let (points, indices) = (&surface.points[..], &surface.topology.indices[..]);
+    controls.resize(corners.len(), Value::default());
+    for (control, corner) in controls.iter_mut().zip(corners.clone()) {
+        (Vec3::from(points[indices[corner as usize] as usize]) - origin).write_to_slice(&mut control[POSITION..UV]);
+    }
+    if let Some(uvs) = &surface.uvs {
+        let (values, indices) = (&uvs.attribute.values[..], &uvs.attribute.indices[..]);
+        for (control, corner) in controls.iter_mut().zip(corners.clone()) {
+            control[UV..NORMAL].copy_from_slice(&values[indices[corner as usize] as usize]);
+        }
+    }
+    for (control, corner) in controls.iter_mut().zip(corners).filter(|_| !surface.normals.is_empty()) {
+        surface.normals[corner as usize].write_to_slice(&mut control[NORMAL..]);
     }
 }
 
 impl<'a> LoadedFace<'a> {
     #[inline(always)]
-    pub fn holds(&self, face: u32, size: u32) -> bool {
-        self.face == Some(face) && self.geometry.patch_count() + self.uvs.patch_count() <= MAX_PATCHES * size as usize
+    pub fn is_overgrown(&self, size: u32) -> bool {
+        self.geometry.patch_count + self.uvs.patch_count > MAX_PATCHES * size as usize
     }
 
     #[inline(never)]
     pub fn load<S: Simd>(&mut self, simd: S, surface: &'a Surface, face: u32, scratch: &mut Scratch) {
         let (topology, library) = (&surface.topology, &surface.library);
         let corners = topology.net.faces.corners(face);
-        let (split, origin) = (topology.rules.splits(corners.len() as u32), surface.position(corners.start));
-        let own = corners.map(|corner| value_at(surface, origin, corner));
-        (self.face, self.separate_uvs) = (Some(face), surface.has_separate_uvs(face));
+        let split = topology.rules.splits(corners.len() as u32);
+        self.separate_uvs = surface.has_separate_uvs(face);
         self.uvs.clear(0);
         simd.vectorize(
             #[inline(always)]
             || {
-                if !topology.rules.smooth {
-                    return self.geometry.plant_flat(simd, split, own);
+                if topology.rules.smooth {
+                    let class = scratch.gather_geometry(surface, face);
+                    self.geometry.plant(simd, library, class, split, &scratch.controls);
                 }
-                let plain = scratch.plain_controls(surface, face).map(|(plain, _)| plain.class);
-                let class = plain.unwrap_or_else(|| scratch.any_controls(surface, &topology.net, face));
-                self.geometry.plant(simd, library, class, split, scratch.controls.iter().copied());
                 match surface.uvs.as_ref().filter(|_| self.separate_uvs) {
                     Some(uvs) if uvs.smooth => {
-                        let class = scratch.any_controls(surface, &uvs.net, face);
-                        scratch.controls.iter_mut().for_each(|control| control[POSITION..UV].fill(0.0));
-                        self.uvs.plant(simd, library, class, split, scratch.controls.iter().copied());
+                        let class = scratch.gather_uvs(surface, &uvs.net, face);
+                        self.uvs.plant(simd, library, class, split, &scratch.controls);
                     }
-                    Some(_) => self.uvs.plant_flat(simd, split, own),
-                    None => {}
+                    None if topology.rules.smooth => {}
+                    _ => {
+                        fill_controls(surface, face, corners, &mut scratch.controls);
+                        let tree = if self.separate_uvs { &mut self.uvs } else { &mut self.geometry };
+                        tree.plant_flat(simd, split, &scratch.controls);
+                    }
                 }
             },
         );
@@ -170,19 +196,20 @@ fn points_at<'a, S: Simd>(
     if let Some(patch) = tree.whole(part) {
         return on_patch(patch, wanted, places);
     }
-    let mut points = Points::zero(places[0].simd);
-    tree.for_each_patch(
-        library,
-        part,
-        places,
-        #[inline(always)]
-        |patch, places, held| {
-            let found = on_patch(patch, wanted, places);
-            points.position = found.position.or_else(held, points.position);
-            points.normal = found.normal.or_else(held, points.normal);
-            points.uv = [held.select(found.uv[0], points.uv[0]), held.select(found.uv[1], points.uv[1])];
-        },
-    );
+    // Evaluate the patch under the first lane still to do, in all the lanes that it holds, until none is left.
+    let [u, v] = places;
+    let (mut points, mut pending) = (Points::zero(u.simd), (1u64 << WIDTH) - 1);
+    while pending != 0 {
+        let lane = pending.trailing_zeros() as usize % WIDTH;
+        let patch = tree.locate(u.simd, library, part, u[lane], v[lane]);
+        let (local_u, local_v) = patch.from_face.apply(u, v);
+        let held = pending & (patch.contains(local_u, local_v).to_bitmask() | 1 << lane);
+        let (found, mask) = (on_patch(patch, wanted, [local_u, local_v]), Mask::from_bitmask(u.simd, held));
+        points.position = found.position.or_else(mask, points.position);
+        points.normal = found.normal.or_else(mask, points.normal);
+        points.uv = [mask.select(found.uv[0], points.uv[0]), mask.select(found.uv[1], points.uv[1])];
+        pending ^= held;
+    }
     points
 }
 

@@ -1,28 +1,34 @@
-//! At a low fixed level a face has too few points to pay for growing its patches. So each class of plain face
-//! evaluates them once, for each control point alone, and its faces just weigh their points by that table.
+//! At a low fixed level a face has too few points to pay for growing its patches. So each common class
+//! has a table of every control point's weight in every point of the lattice, which all its faces share.
 
 use bytemuck::Zeroable;
 use glam::{Vec2, Vec3};
 
-use super::class::{Library, Plain};
+use super::class::{Body, Child, ClassId, Library, Stencils};
 use super::face::DEGENERATE;
-use super::patch::{POSITION, UV, Value};
+use super::patch::{POSITION, Patch, UV, Value, centre, child_at};
+use super::regular::Polynomial;
 use super::samples::Samples;
-use super::tree::Tree;
 use crate::lanes::*;
 
-/// Above this a table would not stay in cache.
+/// Above these a table would not stay in cache.
 pub(crate) const MAX_TABLED_LEVEL: u32 = 4;
-/// A tree carries this many numbers per control point through its patches.
-const CHANNELS: usize = 5;
+pub(crate) const MAX_TABLED_POINTS: usize = 40;
 
 /// One control point's weight in sixteen points, and in their derivatives.
 #[derive(Clone, Copy, Zeroable)]
 #[repr(C, align(64))]
 struct Weights([[f32; WIDTH]; 3]);
 
+impl Weights {
+    fn set(&mut self, lane: usize, values: [f32; 3]) {
+        self.0.iter_mut().zip(values).for_each(|(column, value)| column[lane] = value);
+    }
+}
+
 pub(crate) struct Table {
     pub places: Vec<Vec2>,
+    controls: usize,
     /// For each sixteen places, for each control point.
     weights: Vec<Weights>,
 }
@@ -40,68 +46,134 @@ pub(crate) fn lattice_places(size: u32, rate: u32) -> Vec<Vec2> {
     border.chain((1..rate).flat_map(row)).collect()
 }
 
+/// Where [`lattice_places`] lists a place.
+fn lattice_index(size: u32, rate: u32, u: f32, v: f32) -> usize {
+    let (i, j, is_quad) = ((u * rate as f32) as u32, (v * rate as f32) as u32, size == 4);
+    (match () {
+        () if j == 0 => i,
+        () if i == 0 => size * rate - j,
+        () if i + if is_quad { 0 } else { j } == rate => rate + j,
+        () if j == rate => 3 * rate - i,
+        () => size * rate + (j - 1) * (rate - 1) - if is_quad { 0 } else { j * (j - 1) / 2 } + i - 1,
+    }) as usize
+}
+
 impl Table {
-    pub fn new(library: &Library, plain: &Plain, level: u32) -> Self {
-        let (places, controls) = (lattice_places(library.class(plain.class).size(), 1 << level), plain.points.len());
-        let mut weights = vec![Weights::zeroed(); places.len().div_ceil(WIDTH) * controls];
-        let mut tree = Tree::default();
-        dispatch!(simd => for first in (0..controls).step_by(CHANNELS) {
-            let alone = |point: usize| std::array::from_fn(|channel| f32::from(point == first + channel));
-            tree.plant(simd, library, plain.class, false, (0..controls).map(alone));
-            for (places, weights) in places.chunks(WIDTH).zip(weights.chunks_mut(controls)) {
-                let column = |axis: usize| std::array::from_fn::<f32, WIDTH, _>(|lane| places[lane.min(places.len() - 1)][axis]);
-                let places = [Lanes::simd_from(simd, column(0)), Lanes::simd_from(simd, column(1))];
-                tree.for_each_patch(library, 0, places, #[inline(always)] |patch, [u, v], held| {
-                    // Only the normal is taken from the derivatives, so they may stay turned as the patch has them.
-                    let scale = patch.from_face.0[0][0].abs().max(patch.from_face.0[0][1].abs());
-                    for (channel, Weights(columns)) in weights[first..].iter_mut().take(CHANNELS).enumerate() {
-                        let jet = patch.channel(patch.basis, channel, u, v);
-                        for (column, found) in columns.iter_mut().zip([jet.value, jet.du * scale, jet.dv * scale]) {
-                            *column = held.select(found, Lanes::simd_from(simd, *column)).into();
-                        }
+    /// A regular class evaluates its polynomial. Any other is put together from its children's tables, one level down.
+    pub fn new(library: &Library, class: ClassId, level: u32) -> Self {
+        let (size, controls) = (library.class(class).size(), library.class(class).points.count());
+        let places = lattice_places(size, 1 << level);
+        let mut table =
+            Self { weights: vec![Weights::zeroed(); places.len().div_ceil(WIDTH) * controls], places, controls };
+        let branch = match library.body(class) {
+            Body::Branch(branch) => branch,
+            Body::Polynomial(polynomial) => {
+                table.evaluate(polynomial);
+                return table;
+            }
+        };
+
+        let lower = level.saturating_sub(1);
+        let mut parts: [Vec<Weights>; 4] = Default::default();
+        for index in 0..table.places.len() {
+            let Vec2 { x: u, y: v } = table.places[index];
+            let own = &mut table.weights[index / WIDTH * controls..][..controls];
+            if let Some(limit) = branch.limit.as_ref().filter(|_| index == 0) {
+                own.iter_mut().zip(limit).for_each(|(weights, &shares)| weights.set(0, shares));
+                continue;
+            }
+            let (child, step) = child_at(size == 3, u, v);
+            if parts[child].is_empty() {
+                let Child { class, points } = &branch.children[child];
+                parts[child] = library.any_table(*class, lower).on_parent(&branch.stencils, points, controls);
+            }
+            let (u, v) = step.apply_to_one(u, v);
+            let at = lattice_index(size, 1 << lower, u, v);
+            for (weights, part) in own.iter_mut().zip(&parts[child][at / WIDTH * controls..]) {
+                // Only the normal is taken from the derivatives, so they may stay turned as the child has them.
+                let Weights([value, du, dv]) = part;
+                weights.set(index % WIDTH, [value[at % WIDTH], 2.0 * du[at % WIDTH], 2.0 * dv[at % WIDTH]]);
+            }
+        }
+        table
+    }
+
+    fn evaluate(&mut self, polynomial: &Polynomial) {
+        let mut patch = Patch::EMPTY;
+        for (places, weights) in self.places.chunks(WIDTH).zip(self.weights.chunks_mut(self.controls)) {
+            let [u, v]: [[f32; WIDTH]; 2] =
+                [0, 1].map(|axis| std::array::from_fn(|lane| places[lane % places.len()][axis]));
+            dispatch!(simd => for &(point, coefficients) in &polynomial.terms {
+                patch.coefficients[0] = coefficients;
+                let jet = patch.channel(polynomial.basis, 0, Lanes::simd_from(simd, u), Lanes::simd_from(simd, v));
+                weights[point as usize] = Weights([jet.value.into(), jet.du.into(), jet.dv.into()]);
+            });
+        }
+    }
+
+    /// The same weights, moved from this class's control points to the `controls` that `stencils` make them from.
+    fn on_parent(&self, stencils: &Stencils, points: &[u32], controls: usize) -> Vec<Weights> {
+        let mut moved = vec![Weights::zeroed(); self.weights.len() / self.controls * controls];
+        dispatch!(simd => for (moved, own) in moved.chunks_mut(controls).zip(self.weights.chunks(self.controls)) {
+            for (Weights(columns), &point) in own.iter().zip(points) {
+                for &(control, share) in stencils.row(point as usize) {
+                    for (sum, &column) in moved[control as usize].0.iter_mut().zip(columns) {
+                        *sum = fma(Lanes::simd_from(simd, column), share, *sum).into();
                     }
-                });
+                }
             }
         });
-        Self { places, weights }
+        moved
     }
 
     /// Fills in the samples of a face with these control points, the first of them at the origin.
     /// Returns false if a point has no normal.
     #[inline(always)]
     pub fn sample<S: Simd>(&self, simd: S, controls: &mut [Value], samples: &mut Samples) -> bool {
-        let reach =
-            controls.iter().fold(Vec3::ZERO, |reach, value| reach.max(Vec3::from_slice(&value[POSITION..]).abs()));
-        let normal_scale = splat(simd, 1.0 / reach.length_squared().max(f32::MIN_POSITIVE));
-        let first_uv = [controls[0][UV], controls[0][UV + 1]];
-        for control in controls.iter_mut() {
-            (0..2).for_each(|axis| control[UV + axis] -= first_uv[axis]);
-        }
+        let (first, reach) = centre(simd, controls);
+        let normal_scale =
+            splat(simd, 1.0 / Vec3::from_slice(&reach[POSITION..]).length_squared().max(f32::MIN_POSITIVE));
         let mut smallest = splat(simd, 1.0);
         for (batch, weights) in self.weights.chunks_exact(controls.len()).enumerate() {
             let mut sums = [Lanes3::splat(simd, Vec3::ZERO); 3];
             let mut uv = [splat(simd, 0.0); 2];
-            for (Weights(columns), control) in weights.iter().zip(&*controls).skip(1) {
+            for (Weights(columns), control) in weights[1..].iter().zip(&controls[1..]) {
                 for (sum, &column) in sums.iter_mut().zip(columns) {
                     let weight = Lanes::simd_from(simd, column);
                     sum.x = fma(weight, control[POSITION], sum.x);
                     sum.y = fma(weight, control[POSITION + 1], sum.y);
                     sum.z = fma(weight, control[POSITION + 2], sum.z);
                 }
-                for axis in 0..2 {
-                    uv[axis] = fma(Lanes::simd_from(simd, columns[0]), control[UV + axis], uv[axis]);
-                }
+                add_uv(simd, &mut uv, columns[0], control);
             }
             let (at, normal) = (batch * WIDTH, sums[1].cross(sums[2]) * normal_scale);
             let square = normal.dot(normal);
-            smallest = smallest.min(square);
+            // The last vector's spare lanes may be empty.
+            smallest = count_from(simd, at).simd_lt(self.places.len() as f32).select(smallest.min(square), smallest);
             sums[0].store(&mut samples.position, at);
             (normal * (splat(simd, 1.0) / square.sqrt())).store(&mut samples.normal, at);
-            for axis in 0..2 {
-                store(uv[axis] + first_uv[axis], &mut samples.uv[axis], at);
-            }
+            samples.store_uvs([uv[0] + first[UV], uv[1] + first[UV + 1]], at);
         }
         samples.len = self.places.len();
         smallest.simd_gt(DEGENERATE).all_true()
     }
+
+    /// As `sample`, for the UVs alone.
+    #[inline(always)]
+    pub fn sample_uvs<S: Simd>(&self, simd: S, controls: &mut [Value], samples: &mut Samples) {
+        let first = centre(simd, controls).0;
+        for (batch, weights) in self.weights.chunks_exact(controls.len()).enumerate() {
+            let mut uv = [splat(simd, 0.0); 2];
+            for (Weights(columns), control) in weights.iter().zip(&*controls) {
+                add_uv(simd, &mut uv, columns[0], control);
+            }
+            samples.store_uvs([uv[0] + first[UV], uv[1] + first[UV + 1]], batch * WIDTH);
+        }
+    }
+}
+
+#[inline(always)]
+fn add_uv<S: Simd>(simd: S, [s, t]: &mut [Lanes<S>; 2], weight: [f32; WIDTH], control: &Value) {
+    let weight = Lanes::simd_from(simd, weight);
+    (*s, *t) = (fma(weight, control[UV], *s), fma(weight, control[UV + 1], *t));
 }

@@ -77,28 +77,43 @@ pub(crate) fn net_from_key(key: &[u32]) -> Net {
     }
 }
 
+/// Room for the points around a quad whose corners have the highest tabled valence.
+pub(crate) const MAX_RING: usize = 64;
+
 /// Lists a corner for each point around a face whose points are all plain: its own, then the ring about them.
-#[inline]
-pub(crate) fn gather_plain(net: &Net, face: u32, valences: &[u8], ring: &mut Vec<u32>) {
-    let faces = &net.faces;
-    let is_quad = valences.len() == 4;
-    let left = |corner: u32| net.twins[faces.previous(corner) as usize];
-    ring.clear();
-    ring.extend(faces.corners(face));
+#[inline(always)]
+pub(crate) fn gather_plain(net: &Net, face: u32, valences: &[u8]) -> [u32; MAX_RING] {
+    // Each arm compiles for a known kind of faces.
+    match *net.faces {
+        Faces::Triangles(count) => walk_ring(&Faces::Triangles(count), &net.twins, face, valences),
+        Faces::Quads(count) => walk_ring(&Faces::Quads(count), &net.twins, face, valences),
+        ref faces => walk_ring(faces, &net.twins, face, valences),
+    }
+}
+
+#[inline(always)]
+fn walk_ring(faces: &Faces, twins: &[u32], face: u32, valences: &[u8]) -> [u32; MAX_RING] {
+    let (mut ring, mut len, is_quad) = ([0; MAX_RING], 0, faces.size(face) == 4);
+    let mut push = |corner: u32| {
+        ring[len % MAX_RING] = corner;
+        len += 1;
+    };
+    let left = |corner: u32| twins[faces.previous(corner) as usize];
+    faces.corners(face).for_each(&mut push);
     for (corner, &valence) in faces.corners(face).zip(valences) {
         let mut at = left(left(corner));
         for _ in 3..valence {
-            let far = faces.next(at);
-            ring.push(far);
+            push(faces.next(at));
             if is_quad {
-                ring.push(faces.next(far));
+                push(faces.next(faces.next(at)));
             }
             at = left(at);
         }
         if is_quad {
-            ring.push(faces.next(at));
+            push(faces.next(at));
         }
     }
+    ring
 }
 
 /// The net around a plain face, and each corner's place in what [`gather_plain`] lists.

@@ -1,5 +1,7 @@
 //! A polynomial piece of a face, and its evaluation.
 
+use fearless_simd::f32x8;
+
 use crate::lanes::*;
 
 pub(crate) const COEFFICIENTS: usize = WIDTH;
@@ -9,6 +11,17 @@ pub(crate) type Value = [f32; 8];
 pub(crate) const POSITION: usize = 0;
 pub(crate) const UV: usize = 3;
 pub(crate) const NORMAL: usize = 5;
+
+/// Makes control points relative to the first. Returns that one, and how far they reach from it in each channel.
+#[inline(always)]
+pub(crate) fn centre<S: Simd>(simd: S, controls: &mut [Value]) -> (Value, Value) {
+    let (first, mut reach) = (f32x8::simd_from(simd, controls[0]), f32x8::splat(simd, 0.0));
+    for control in controls {
+        let relative = f32x8::simd_from(simd, *control) - first;
+        (*control, reach) = (relative.into(), reach.max(relative.abs()));
+    }
+    (first.into(), reach.into())
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Basis {
@@ -58,10 +71,38 @@ impl Affine {
     }
 
     #[inline(always)]
+    pub fn apply_to_one(&self, u: f32, v: f32) -> (f32, f32) {
+        let [a, b] = self.0;
+        (a[0] * u + a[1] * v + a[2], b[0] * u + b[1] * v + b[2])
+    }
+
+    #[inline(always)]
     pub fn apply<S: Simd>(&self, u: Lanes<S>, v: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
         let [a, b] = self.0;
         (fma(u, a[0], fma(v, a[1], a[2])), fma(u, b[0], fma(v, b[1], b[2])))
     }
+}
+
+/// Which child of a face holds a point, and the map to that child's (u, v), which start at the face's corner.
+#[inline(always)]
+pub(crate) fn child_at(is_triangle: bool, u: f32, v: f32) -> (usize, &'static Affine) {
+    static STEPS: [[Affine; 4]; 2] = [
+        [
+            Affine([[2., 0., 0.], [0., 2., 0.]]),
+            Affine([[0., 2., 0.], [-2., 0., 2.]]),
+            Affine([[-2., 0., 2.], [0., -2., 2.]]),
+            Affine([[0., -2., 2.], [2., 0., 0.]]),
+        ],
+        [
+            Affine([[2., 0., 0.], [0., 2., 0.]]),
+            Affine([[0., 2., 0.], [-2., -2., 2.]]),
+            Affine([[-2., -2., 2.], [2., 0., 0.]]),
+            Affine([[-2., 0., 1.], [0., -2., 1.]]),
+        ],
+    ];
+    let (right, top) = (usize::from(u >= 0.5), usize::from(v >= 0.5));
+    let child = if is_triangle { [3 * usize::from(u + v >= 0.5), 1, 2, 1][right + 2 * top] } else { right ^ (3 * top) };
+    (child, &STEPS[usize::from(is_triangle)][child])
 }
 
 #[derive(Clone, Copy)]
@@ -84,6 +125,14 @@ pub(crate) struct Jet<T> {
 }
 
 impl Patch {
+    pub const EMPTY: Self = Self {
+        coefficients: [[0.0; COEFFICIENTS]; 8],
+        from_face: Affine::IDENTITY,
+        normal_scale: 0.0,
+        basis: Basis::Bilinear,
+        region: Region::Point,
+    };
+
     /// Which lanes lie in the patch, from their place in it. A hair of slack admits rounded points on its border.
     #[inline(always)]
     pub fn contains<S: Simd>(&self, u: Lanes<S>, v: Lanes<S>) -> Mask<S> {

@@ -1,5 +1,6 @@
 //! Evaluates a surface at lists of points.
 
+use fearless_simd::u32x16;
 use glam::{Mat2, Vec2, Vec3};
 
 use super::Surface;
@@ -7,23 +8,26 @@ use super::face::{LoadedFace, Scratch};
 use super::patch::{POSITION, Region};
 use super::samples::Samples;
 use crate::lanes::*;
+use crate::mesh::NONE;
 
 /// Dicing a face also reads its neighbours, which come up again soon after.
-const CACHED_FACES: usize = 64;
+const CACHED_FACES: usize = WIDTH;
 
 /// One thread's view of a surface. What it has cached never changes a result.
 pub(crate) struct Sampler<'a> {
     surface: &'a Surface,
-    faces: Vec<LoadedFace<'a>>,
+    faces: Box<[LoadedFace<'a>; CACHED_FACES]>,
+    /// Which face each of those is, and when it was last used.
+    loaded: [u32; CACHED_FACES],
+    used: [u32; CACHED_FACES],
+    clock: u32,
     scratch: Scratch,
 }
 
 impl<'a> Sampler<'a> {
     pub fn new(surface: &'a Surface) -> Self {
-        let faces = std::iter::repeat_with(LoadedFace::default)
-            .take(CACHED_FACES.min(surface.topology.has_surface.len()))
-            .collect();
-        Self { surface, faces, scratch: Scratch::default() }
+        let (loaded, used) = ([NONE; CACHED_FACES], [0; CACHED_FACES]);
+        Self { surface, faces: Box::default(), loaded, used, clock: 0, scratch: Scratch::default() }
     }
 
     /// Fills in the position, unit normal and UV of each of the samples' points in `domain`.
@@ -44,16 +48,25 @@ impl<'a> Sampler<'a> {
     pub fn sample_lattice<S: Simd>(&mut self, simd: S, domain: u32, level: u32, samples: &mut Samples) -> bool {
         let surface = self.surface;
         let face = surface.topology.net.faces.face(domain);
-        let Some((plain, controls)) = self.scratch.plain_controls(surface, face) else { return false };
-        let table = surface.library.table(plain, level);
-        samples.origin = surface.origin(domain);
-        if !table.sample(simd, controls, samples) {
+        if !surface.topology.rules.smooth || surface.topology.rules.splits(surface.topology.net.faces.size(face)) {
             return false;
         }
-        if surface.has_separate_uvs(face) {
-            samples.set(table.places.iter().copied());
-            samples.pad();
-            self.load(simd, domain).0.sample_separate_uvs(simd, surface, 0, samples);
+        let Some(table) = surface.library.table(self.scratch.gather_geometry(surface, face), level) else {
+            return false;
+        };
+        samples.origin = surface.origin(domain);
+        if !table.sample(simd, &mut self.scratch.controls, samples) {
+            return false;
+        }
+        if let Some(uvs) = surface.uvs.as_ref().filter(|_| surface.has_separate_uvs(face)) {
+            let class = uvs.smooth.then(|| self.scratch.gather_uvs(surface, &uvs.net, face));
+            if let Some(own) = class.and_then(|class| surface.library.table(class, level)) {
+                own.sample_uvs(simd, &mut self.scratch.controls, samples);
+            } else {
+                samples.set(table.places.iter().copied());
+                samples.pad();
+                self.load(simd, domain).0.sample_separate_uvs(simd, surface, 0, samples);
+            }
         }
         true
     }
@@ -92,8 +105,17 @@ impl<'a> Sampler<'a> {
     fn load<S: Simd>(&mut self, simd: S, domain: u32) -> (&mut LoadedFace<'a>, usize) {
         let faces = &self.surface.topology.net.faces;
         let face = faces.face(domain);
-        let loaded = &mut self.faces[face as usize % CACHED_FACES];
-        if !loaded.holds(face, faces.size(face)) {
+        let mut found = u32x16::simd_from(simd, self.loaded).simd_eq(face).to_bitmask();
+        let is_new = found == 0;
+        if is_new {
+            let used = u32x16::simd_from(simd, self.used);
+            found = used.simd_eq(used.reduce_min()).to_bitmask();
+        }
+        let slot = found.trailing_zeros() as usize % CACHED_FACES;
+        self.clock = self.clock.wrapping_add(1);
+        (self.loaded[slot], self.used[slot]) = (face, self.clock);
+        let loaded = &mut self.faces[slot];
+        if is_new || loaded.is_overgrown(faces.size(face)) {
             loaded.load(simd, self.surface, face, &mut self.scratch);
         }
         (loaded, (domain - faces.corners(face).start) as usize)

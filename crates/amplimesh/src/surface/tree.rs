@@ -4,8 +4,8 @@
 
 use fearless_simd::f32x8;
 
-use super::class::{Body, Branch, ClassId, Library};
-use super::patch::{Affine, Basis, COEFFICIENTS, NORMAL, POSITION, Patch, Region, UV, Value};
+use super::class::{Body, Branch, Child, ClassId, Library};
+use super::patch::{Affine, Basis, COEFFICIENTS, NORMAL, POSITION, Patch, Region, UV, Value, centre, child_at};
 use crate::lanes::*;
 use crate::mesh::NONE;
 
@@ -15,24 +15,9 @@ const MAX_DEPTH: u32 = 23;
 /// would move it by no more than this share of the face's size.
 const JOIN_DEPTH: u32 = 8;
 const JOIN_FLATNESS: f32 = 2e-6;
-/// Room for this many saves most irregular faces from moving their patches as they grow.
-const USUAL_PATCHES: usize = 24;
 /// Marks a link to a patch rather than to a node.
 const PATCH: u32 = 1 << 31;
 
-/// From a parent's (u, v) to each child's, which has its origin at the parent's corner.
-const QUAD_CHILDREN: [Affine; 4] = [
-    Affine([[2., 0., 0.], [0., 2., 0.]]),
-    Affine([[0., 2., 0.], [-2., 0., 2.]]),
-    Affine([[-2., 0., 2.], [0., -2., 2.]]),
-    Affine([[0., -2., 2.], [2., 0., 0.]]),
-];
-const TRIANGLE_CHILDREN: [Affine; 4] = [
-    Affine([[2., 0., 0.], [0., 2., 0.]]),
-    Affine([[0., 2., 0.], [-2., -2., 2.]]),
-    Affine([[-2., -2., 2.], [2., 0., 0.]]),
-    Affine([[-2., 0., 1.], [0., -2., 1.]]),
-];
 /// The link after a node's four children leads to its limit point.
 const LIMIT: usize = 4;
 
@@ -65,6 +50,7 @@ pub(crate) struct Tree<'a> {
     links: Vec<u32>,
     values: Vec<Value>,
     patches: Vec<Patch>,
+    pub patch_count: usize,
     /// The face's own size, per channel.
     reach: Value,
 }
@@ -73,31 +59,19 @@ impl<'a> Tree<'a> {
     pub fn clear(&mut self, domains: usize) {
         self.nodes.clear();
         self.values.clear();
-        self.patches.clear();
+        self.patch_count = 0;
         self.links.clear();
         self.links.resize(domains, NONE);
     }
 
-    pub fn patch_count(&self) -> usize {
-        self.patches.len()
-    }
-
     /// Becomes a smooth face with these control points.
     #[inline(always)]
-    pub fn plant<S: Simd>(
-        &mut self,
-        simd: S,
-        library: &'a Library,
-        class: ClassId,
-        split: bool,
-        controls: impl Iterator<Item = Value>,
-    ) {
+    pub fn plant<S: Simd>(&mut self, simd: S, library: &'a Library, class: ClassId, split: bool, controls: &[Value]) {
         self.clear(if split { library.class(class).size() as usize } else { 1 });
-        self.values.extend(controls);
-        let link = self.grow(simd, library, class, 0, Place::ROOT);
-        if link & PATCH == 0 {
-            self.patches.reserve(USUAL_PATCHES);
-        }
+        self.values.extend_from_slice(controls);
+        let (origin, reach) = centre(simd, &mut self.values);
+        self.reach = reach;
+        let link = self.grow(simd, library, class, self.values.len(), |point| point, Place { origin, ..Place::ROOT });
         if !split {
             self.links[0] = link;
         }
@@ -105,19 +79,18 @@ impl<'a> Tree<'a> {
 
     /// Becomes a face that is linear between its corners.
     #[inline(always)]
-    pub fn plant_flat<S: Simd>(&mut self, simd: S, split: bool, corners: impl ExactSizeIterator<Item = Value>) {
+    pub fn plant_flat<S: Simd>(&mut self, simd: S, split: bool, corners: &[Value]) {
         let size = corners.len();
         self.clear(if split { size } else { 1 });
-        self.values.extend(corners);
-        let mut centre = f32x8::splat(simd, 0.0);
-        for &value in &self.values {
-            centre += f32x8::simd_from(simd, value) / size as f32;
+        let mut middle = f32x8::splat(simd, 0.0);
+        for &value in corners {
+            middle += f32x8::simd_from(simd, value) / size as f32;
         }
         for domain in 0..self.links.len() {
-            let corner = |step: usize| f32x8::simd_from(simd, self.values[(domain + step) % size]);
+            let corner = |step: usize| f32x8::simd_from(simd, corners[(domain + step) % size]);
             let (own, next, previous) = (corner(0), corner(1), corner(size - 1));
             self.links[domain] = if split {
-                self.add_flat([own, (own + next) * 0.5, centre, (own + previous) * 0.5], false, Place::ROOT)
+                self.add_flat([own, (own + next) * 0.5, middle, (own + previous) * 0.5], false, Place::ROOT)
             } else {
                 self.add_flat([own, next, corner(2), previous], size == 3, Place::ROOT)
             };
@@ -131,27 +104,6 @@ impl<'a> Tree<'a> {
         (link != NONE && link & PATCH != 0).then(|| &self.patches[(link ^ PATCH) as usize])
     }
 
-    /// Calls `visit` with the patch under the first lane still to do, the lanes' places in it, and which of those it
-    /// holds, until none is left.
-    #[inline(always)]
-    pub fn for_each_patch<S: Simd>(
-        &mut self,
-        library: &'a Library,
-        domain: usize,
-        [u, v]: [Lanes<S>; 2],
-        mut visit: impl FnMut(&Patch, [Lanes<S>; 2], Mask<S>),
-    ) {
-        let mut pending = (1u64 << WIDTH) - 1;
-        while pending != 0 {
-            let lane = pending.trailing_zeros() as usize % WIDTH;
-            let patch = self.locate(u.simd, library, domain, u[lane], v[lane]);
-            let (local_u, local_v) = patch.from_face.apply(u, v);
-            let held = pending & (patch.contains(local_u, local_v).to_bitmask() | 1 << lane);
-            visit(patch, [local_u, local_v], Mask::from_bitmask(u.simd, held));
-            pending ^= held;
-        }
-    }
-
     /// The patch that holds a point of a domain.
     #[inline(always)]
     pub fn locate<S: Simd>(&mut self, simd: S, library: &'a Library, domain: usize, mut u: f32, mut v: f32) -> &Patch {
@@ -161,31 +113,15 @@ impl<'a> Tree<'a> {
         let mut link = self.links[domain];
         while link & PATCH == 0 {
             let node = &self.nodes[link as usize];
-            let (steps, child) = if node.is_triangle {
-                (
-                    &TRIANGLE_CHILDREN,
-                    if u >= 0.5 {
-                        1
-                    } else if v >= 0.5 {
-                        2
-                    } else if u + v < 0.5 {
-                        0
-                    } else {
-                        3
-                    },
-                )
-            } else {
-                (&QUAD_CHILDREN, usize::from(u >= 0.5) ^ (3 * usize::from(v >= 0.5)))
-            };
+            let (child, step) = child_at(node.is_triangle, u, v);
             let is_limit = u <= 0.0 && v <= 0.0 && node.branch.limit.is_some();
             let slot = node.links as usize + if is_limit { LIMIT } else { child };
-            let [a, b] = steps[child].0;
-            (u, v) = (a[0] * u + a[1] * v + a[2], b[0] * u + b[1] * v + b[2]);
+            (u, v) = step.apply_to_one(u, v);
             if self.links[slot] == NONE {
                 self.links[slot] = if is_limit {
                     self.add_limit(simd, link)
                 } else {
-                    self.add_child(simd, library, link, child, steps[child])
+                    self.add_child(simd, library, link, child, *step)
                 };
             }
             link = self.links[slot];
@@ -199,58 +135,47 @@ impl<'a> Tree<'a> {
             #[inline(always)]
             || {
                 let Node { branch, place, refined, .. } = self.nodes[parent as usize];
-                let (child, controls) = (&branch.children[child], self.values.len());
-                self.values.resize(controls + child.points.len(), [0.0; 8]);
-                let (earlier, own) = self.values.split_at_mut(controls);
-                for (value, &point) in own.iter_mut().zip(&child.points) {
-                    *value = earlier[(refined + point) as usize];
-                }
+                let Child { class, points } = &branch.children[child];
                 let place = Place { from_face: place.from_face.then(step), depth: place.depth + 1, ..place };
-                self.grow(simd, library, child.class, controls, place)
+                self.grow(simd, library, *class, points.len(), |point| (refined + points[point]) as usize, place)
             },
         )
     }
 
-    /// Makes a node or a patch of the control points at the end of `values`, and returns the link to it.
+    /// Makes a node or a patch of `count` control points, which `find` finds in `values`, and returns the link to it.
     #[inline(always)]
     fn grow<S: Simd>(
         &mut self,
         simd: S,
         library: &'a Library,
         class: ClassId,
-        controls: usize,
+        count: usize,
+        find: impl Fn(usize) -> usize,
         mut place: Place,
     ) -> u32 {
-        let first = f32x8::simd_from(simd, self.values[controls]);
-        let mut reach = f32x8::splat(simd, 0.0);
-        for value in &mut self.values[controls..] {
-            let relative = f32x8::simd_from(simd, *value) - first;
-            reach = reach.max(relative.abs());
-            *value = relative.into();
-        }
-        place.origin = (first + f32x8::simd_from(simd, place.origin)).into();
-        if place.depth == 0 {
-            self.reach = reach.into();
-        }
-
         let branch = match library.body(class) {
             Body::Branch(branch) => branch,
             Body::Polynomial(polynomial) => {
-                let mut sums = [splat(simd, 0.0); 5];
+                let mut sums = [splat(simd, 0.0); NORMAL];
                 for (point, weights) in &polynomial.terms {
-                    let (value, weights) = (&self.values[controls + *point as usize], Lanes::simd_from(simd, *weights));
-                    for channel in 0..5 {
+                    let (value, weights) = (&self.values[find(*point as usize)], Lanes::simd_from(simd, *weights));
+                    for channel in 0..NORMAL {
                         sums[channel] = fma(weights, value[channel], sums[channel]);
                     }
                 }
-                self.values.truncate(controls);
                 let region = if polynomial.basis == Basis::Quartic { Region::Triangle } else { Region::Square };
                 return self.add_patch(sums, polynomial.basis, region, place);
             }
         };
-        let refined = self.values.len();
+        let (controls, first) = (self.values.len(), f32x8::simd_from(simd, self.values[find(0)]));
+        place.origin = (first + f32x8::simd_from(simd, place.origin)).into();
+        let refined = controls + count;
         self.values.resize(refined + branch.stencils.len(), [0.0; 8]);
-        let (own, rows) = self.values[controls..].split_at_mut(refined - controls);
+        let (earlier, added) = self.values.split_at_mut(controls);
+        let (own, rows) = added.split_at_mut(count);
+        for (point, value) in own.iter_mut().enumerate() {
+            *value = (f32x8::simd_from(simd, earlier[find(point)]) - first).into();
+        }
         for (index, row) in rows.iter_mut().enumerate() {
             let mut sum = f32x8::splat(simd, 0.0);
             for &(point, weight) in branch.stencils.row(index) {
@@ -325,14 +250,19 @@ impl<'a> Tree<'a> {
         let reach = constant
             .select(splat(simd, 0.0), Lanes3 { x: channels[0], y: channels[1], z: channels[2] }.reach())
             .reduce_max();
-        let mut coefficients = [[0.0; COEFFICIENTS]; 8];
+        // Earlier faces' patches are written over, which is faster than moving a new one in.
+        if self.patch_count == self.patches.len() {
+            self.patches.resize((2 * self.patch_count).max(1), Patch::EMPTY);
+        }
+        let patch = &mut self.patches[self.patch_count];
         for channel in 0..N {
-            coefficients[channel] =
+            patch.coefficients[channel] =
                 constant.select(channels[channel] + place.origin[channel], channels[channel]).into();
         }
-        let normal_scale = 1.0 / (reach * reach).max(f32::MIN_POSITIVE);
-        self.patches.push(Patch { coefficients, from_face: place.from_face, normal_scale, basis, region });
-        (self.patches.len() as u32 - 1) | PATCH
+        (patch.from_face, patch.basis, patch.region) = (place.from_face, basis, region);
+        patch.normal_scale = 1.0 / (reach * reach).max(f32::MIN_POSITIVE);
+        self.patch_count += 1;
+        (self.patch_count as u32 - 1) | PATCH
     }
 }
 

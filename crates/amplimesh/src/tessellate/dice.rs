@@ -32,7 +32,7 @@ pub(crate) struct Dicer<'a> {
     pub(super) samples: Box<Samples>,
     pub(super) banks: Vec<Bank>,
     pub(super) hub_copies: Vec<HubCopy>,
-    /// At a low fixed level, plain faces are evaluated whole into `lattice`, and `run` queues vertices from there.
+    /// At a low fixed level, common faces are evaluated whole into `lattice`, and `run` queues vertices from there.
     tabled_level: Option<u32>,
     lattice: Box<Samples>,
     run: Range<usize>,
@@ -127,7 +127,7 @@ impl<'a> Dicer<'a> {
                     continue;
                 }
                 let can_queue = if is_tabled { shared.from < shared.to } else { self.samples.len < CAPACITY / 2 };
-                if self.is_displaced || span.join != Join::Smooth || !can_queue {
+                if self.is_displaced || span.copies() > 1 || span.join == Join::Collapsed || !can_queue {
                     self.flush(simd, piece, out);
                     self.write_span(simd, span, out);
                 } else if is_tabled {

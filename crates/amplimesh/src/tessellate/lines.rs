@@ -70,17 +70,22 @@ impl Lines {
         corners.chain(spokes.map(move |corner| corner + offset))
     }
 
-    /// The side as measured on the line that all the half-edges of its edge share.
-    #[inline]
+    /// All the half-edges of an edge share the first one's line.
+    #[inline(always)]
+    fn shared_line(&self, topology: &Topology, line: u32) -> u32 {
+        topology.adjacency.first_on_edge.get(line as usize).copied().unwrap_or(line)
+    }
+
+    /// The side as measured on its shared line.
+    #[inline(always)]
     pub fn shared(&self, topology: &Topology, side: Side) -> Side {
-        if !self.is_half_edge(side.line) {
-            return side;
-        }
-        let line = topology.adjacency.first_on_edge[side.line as usize];
-        match topology.point(line) == topology.point(side.line) {
-            true => Side { line, ..side },
-            false => Side { line, from: 1.0 - side.from, to: 1.0 - side.to },
-        }
+        let line = self.shared_line(topology, side.line);
+        let agrees = !self.is_half_edge(line) || topology.point(line) == topology.point(side.line);
+        std::hint::select_unpredictable(
+            agrees,
+            Side { line, ..side },
+            Side { line, from: 1.0 - side.from, to: 1.0 - side.to },
+        )
     }
 }
 
@@ -142,7 +147,7 @@ pub(crate) struct Spans {
 }
 
 /// A piece's side, on its shared line.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Claim {
     flank: Flank,
     /// Tells the banks apart, in the order of their half-edges.
@@ -156,42 +161,35 @@ impl Spans {
     /// Each span gets the finest rate that a side along it asks for.
     pub fn new(surface: &Surface, lines: &Lines, pieces: &[Piece]) -> Self {
         let topology = &surface.topology;
-        let mut ends = vec![0u32; lines.count() as usize + 1];
-        for side in pieces.iter().flat_map(Piece::sides) {
-            ends[lines.shared(topology, *side).line as usize + 1] += 1;
-        }
-        let total = ends.iter_mut().fold(0, |sum, end| {
-            *end += sum;
-            *end
-        });
-        let mut claims = vec![Claim::default(); total as usize];
-        for (index, piece) in pieces.iter().enumerate() {
-            for (number, &side) in piece.sides().iter().enumerate() {
-                let Side { line, from, to } = lines.shared(topology, side);
-                let bank = if lines.is_half_edge(line) { side.line } else { u32::from(from > to) };
-                let (flank, rate) = (Flank::new(index, number), piece.rates.sides[number]);
-                claims[ends[line as usize] as usize] =
-                    Claim { flank, bank, low: from.min(to), high: from.max(to), rate };
-                ends[line as usize] += 1;
+        // The sides along each line, as linked lists.
+        let (mut heads, mut links) = (vec![NONE; lines.count() as usize + 1], vec![NONE; 4 * pieces.len()]);
+        for (index, piece) in pieces.iter().enumerate().rev() {
+            for (number, side) in piece.sides().iter().enumerate() {
+                let (flank, line) = (Flank::new(index, number).0, lines.shared_line(topology, side.line));
+                links[flank as usize] = std::mem::replace(&mut heads[line as usize], flank);
             }
         }
 
-        let mut spans = Self {
-            starts: Vec::with_capacity(ends.len()),
-            list: Vec::with_capacity(claims.len() / 2),
-            flanks: Vec::with_capacity(claims.len()),
-        };
-        let (mut start, mut cursors) = (0, Vec::new());
+        let mut spans =
+            Self { starts: heads, list: Vec::with_capacity(links.len() / 2), flanks: Vec::with_capacity(links.len()) };
+        let (mut claims, mut cursors) = (Vec::new(), Vec::new());
         for line in 0..lines.count() {
-            spans.starts.push(spans.list.len() as u32);
-            let end = ends[line as usize] as usize;
-            if end > start {
-                let join = if lines.is_half_edge(line) { surface.joins[line as usize] } else { Join::Smooth };
-                spans.divide(&mut claims[start..end], join, &mut cursors);
+            let mut flank = std::mem::replace(&mut spans.starts[line as usize], spans.list.len() as u32);
+            claims.clear();
+            while flank != NONE {
+                let (piece, number) = Flank(flank).of(pieces);
+                let (side, rate) = (piece.sides[number], piece.rates.sides[number]);
+                let Side { from, to, .. } = lines.shared(topology, side);
+                let bank = if lines.is_half_edge(line) { side.line } else { u32::from(from > to) };
+                claims.push(Claim { flank: Flank(flank), bank, low: from.min(to), high: from.max(to), rate });
+                flank = links[flank as usize];
             }
-            start = end;
+            if !claims.is_empty() {
+                let join = if lines.is_half_edge(line) { surface.joins[line as usize] } else { Join::Smooth };
+                spans.divide(&mut claims, join, &mut cursors);
+            }
         }
-        spans.starts.push(spans.list.len() as u32);
+        spans.starts[lines.count() as usize] = spans.list.len() as u32;
         spans
     }
 
@@ -207,7 +205,10 @@ impl Spans {
             let (first_flank, mut segments) = (self.flanks.len() as u32, 1);
             for cursor in cursors.iter_mut() {
                 let Claim { flank, low, high, rate, .. } = claims[*cursor];
-                segments = segments.max(u32::from(rate).div_ceil(((high - low) / (to - from)) as u32) as u8);
+                segments = segments.max(match high - low == to - from {
+                    true => rate,
+                    false => u32::from(rate).div_ceil(((high - low) / (to - from)) as u32) as u8,
+                });
                 self.flanks.push(flank);
                 *cursor += usize::from(high == to);
             }

@@ -9,7 +9,7 @@ use super::writer::Writer;
 use super::{defaults, split};
 use crate::displace::{Relief, Reliefs};
 use crate::error::{Result, ensure};
-use crate::memory;
+use crate::memory::{self, resize_for_overwrite};
 use crate::mesh::cage::Cage;
 use crate::mesh::output::{Mesh, Size};
 use crate::settings::{Detail, Length, MAX_LEVEL, Settings};
@@ -112,16 +112,25 @@ impl Plan {
             format!("a mesh of {} triangles", size.triangles)
         })?;
         let vertices = size.vertices as usize;
-        memory::resize_for_overwrite(&mut mesh.positions, vertices)?;
-        memory::resize_for_overwrite(&mut mesh.normals, vertices)?;
-        memory::resize_for_overwrite(&mut mesh.uvs, if size.has_uvs { vertices } else { 0 })?;
-        memory::resize_for_overwrite(&mut mesh.triangles, size.triangles as usize)?;
+        let Mesh { positions, normals, uvs, triangles } = mesh;
+        let (first, second) = rayon::join(
+            || resize_for_overwrite(positions, vertices).and_then(|()| resize_for_overwrite(normals, vertices)),
+            || {
+                resize_for_overwrite(uvs, if size.has_uvs { vertices } else { 0 })?;
+                resize_for_overwrite(triangles, size.triangles as usize)
+            },
+        );
+        first.and(second)?;
 
         let mut rest = Writer::new(mesh);
         let parts: Vec<(&ChunkPlan, Writer)> =
             self.layout.chunks.iter().map(|chunk| (chunk, rest.split_off(chunk))).collect();
         let dicers = Pool::new(|| Dicer::new(self));
-        parts.into_par_iter().for_each_init(|| dicers.borrow(), |dicer, (chunk, mut out)| dicer.dice(chunk, &mut out));
+        // Short tasks even out the threads; each still works through memory of its own, so they fault no page twice.
+        parts
+            .into_par_iter()
+            .with_max_len(2)
+            .for_each_init(|| dicers.borrow(), |dicer, (chunk, mut out)| dicer.dice(chunk, &mut out));
         Ok(())
     }
 }
