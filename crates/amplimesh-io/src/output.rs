@@ -47,6 +47,8 @@ pub struct Written {
     pub dicing: Duration,
 }
 
+type MeshWriter = fn(&mut Streamer, &mut File) -> io::Result<()>;
+
 fn gib(bytes: u64) -> f64 {
     bytes as f64 / f64::from(1 << 30)
 }
@@ -54,7 +56,7 @@ fn gib(bytes: u64) -> f64 {
 /// Streams a plan's mesh to a file. `progress` is told the share that is done.
 pub fn write_mesh(path: &Path, plan: &Plan, progress: &(dyn Fn(f32) + Sync)) -> Result<Written> {
     let (format, size) = (Format::of(path)?, plan.size());
-    let (least_bytes, write): (u64, fn(&mut Streamer, &mut File) -> io::Result<()>) = match format {
+    let (least_bytes, write): (u64, MeshWriter) = match format {
         Format::Glb => (glb::mesh_bytes(size), glb::write_mesh),
         Format::Obj => (obj::least_bytes(size), obj::write_mesh),
         Format::Ply => (ply::mesh_bytes(size), ply::write_mesh),

@@ -31,6 +31,11 @@ mod settings;
 mod surface;
 mod tessellate;
 
+/// The manual's samples run as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/library.md")]
+struct Manual;
+
 pub use camera::Camera;
 pub use displace::map::{HeightMap, MAX_MAP_SIDE, MAX_TEXELS};
 pub use displace::{Displacement, Relief};

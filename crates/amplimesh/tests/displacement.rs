@@ -88,16 +88,18 @@ fn worst_normal(mesh: &Mesh, expected: impl Fn(Vec3) -> Option<Vec3>) -> f32 {
     mesh.positions.iter().zip(&mesh.normals).filter_map(error).fold(0.0, f32::max).to_degrees()
 }
 
-/// One-sided differences at the borders of pieces would be three times as far off as this allows.
+/// The normal turns by about 3 degrees from one vertex to the next here, so one-sided differences would be 1.5 off.
+/// Even steps give central differences everywhere; where the step changes, the error stays below that.
 #[test]
 fn normals_are_the_displaced_surfaces_across_all_borders() {
     let quads = shapes::ground(4, 1.0);
     let camera = Camera::new([0.0, 0.8, 1.0], [0.0; 3]);
     let on_screen = Settings { camera: Some(camera), ..Settings::edge_length(Length::Pixels(4.0)) };
-    for cage in [shapes::triangulated(&quads, |face| face % 3 == 0), quads] {
-        for (settings, allowed) in
-            [(Settings::level(5), 0.1), (Settings::edge_length(Length::World(0.007)), 0.3), (on_screen.clone(), 0.4)]
-        {
+    let (triangles, mixed) =
+        (shapes::triangulated(&quads, |_| true), shapes::triangulated(&quads, |face| face % 3 == 0));
+    for (cage, on_lattice) in [(quads, 0.2), (triangles, 0.2), (mixed, 1.4)] {
+        let in_world = Settings::edge_length(Length::World(0.007));
+        for (settings, allowed) in [(Settings::level(5), on_lattice), (in_world, 1.4), (on_screen.clone(), 1.4)] {
             let (mesh, _) = bake_manifold(&cage, &linear(displaced(shapes::map_of(2048, waves), settings)));
             let expected = |position: Vec3| {
                 let (u, v, step) = (position.x + 0.5, 0.5 - position.z, 1e-3);

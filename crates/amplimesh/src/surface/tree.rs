@@ -255,9 +255,8 @@ impl<'a> Tree<'a> {
             self.patches.resize((2 * self.patch_count).max(1), Patch::EMPTY);
         }
         let patch = &mut self.patches[self.patch_count];
-        for channel in 0..N {
-            patch.coefficients[channel] =
-                constant.select(channels[channel] + place.origin[channel], channels[channel]).into();
+        for ((coefficients, lanes), origin) in patch.coefficients.iter_mut().zip(channels).zip(place.origin) {
+            *coefficients = constant.select(lanes + origin, lanes).into();
         }
         (patch.from_face, patch.basis, patch.region) = (place.from_face, basis, region);
         patch.normal_scale = 1.0 / (reach * reach).max(f32::MIN_POSITIVE);

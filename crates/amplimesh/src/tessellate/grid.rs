@@ -15,8 +15,9 @@ pub(crate) struct Grid {
     pub is_triangle: bool,
     pub columns: u8,
     pub rows: u8,
+    /// Only on a quad.
     pub main_diagonal: bool,
-    /// The grid's axes run clockwise on the surface.
+    /// Only on a triangle: the grid's axes run clockwise on the surface.
     pub mirrored: bool,
 }
 
@@ -69,7 +70,7 @@ impl Grid {
     /// Writes the triangles whose corners are all inside the piece.
     #[inline(always)]
     pub fn write_triangles<S: Simd>(self, simd: S, first_vertex: u32, out: &mut Writer) {
-        let (right, up) = &CELLS[2 * usize::from(self.main_diagonal) + usize::from(self.mirrored)];
+        let (right, up) = &CELLS[if self.main_diagonal { 2 } else { usize::from(self.mirrored) }];
         let mut lengths = self.row_lengths();
         let (mut start, mut below) = (first_vertex, lengths.next().unwrap_or(0));
         for above in lengths {
@@ -101,9 +102,9 @@ impl Grid {
 const CELLS_AT_ONCE: usize = 8;
 type Indices = [[u32; WIDTH]; 3];
 
-/// For each diagonal and winding, the corners of a run of cells: steps to the right, and a mask for one step up.
-static CELLS: [(Indices, Indices); 4] =
-    [cells([0, 1, 2, 1, 3, 2]), cells([0, 2, 1, 1, 2, 3]), cells([0, 1, 3, 0, 3, 2]), cells([0, 3, 1, 0, 2, 3])];
+/// The corners of a run of cells, as steps to the right and a mask for one step up: usual, mirrored, main diagonal.
+static CELLS: [(Indices, Indices); 3] =
+    [cells([0, 1, 2, 1, 3, 2]), cells([0, 2, 1, 1, 2, 3]), cells([0, 1, 3, 0, 3, 2])];
 
 const fn cells(corners: [u32; 6]) -> (Indices, Indices) {
     let (mut right, mut up) = ([[0; WIDTH]; 3], [[0; WIDTH]; 3]);

@@ -136,7 +136,7 @@ impl<'a> Judge<'a> {
         });
         let caps = extents.map(|extent| (self.metric.cap * extent).floor().max(1.0));
         if is_triangle {
-            needs.judge_triangle()
+            needs.judge_triangle(caps)
         } else {
             needs.judge_quad(Vec2::new(caps[0].max(caps[2]), caps[1].max(caps[3])))
         }
@@ -229,6 +229,14 @@ fn ideal_cells(needs: impl Iterator<Item = (f32, f32)>) -> f32 {
     needs.map(|(u, v)| u.max(1.0 / STEPS as f32) * v.max(1.0 / STEPS as f32)).sum()
 }
 
+/// The longest diagonal of a grid, in asked lengths, from each lattice cell's two needs and their dot product.
+/// `sign` is 1 for the main diagonal and -1 for the other.
+fn diagonal(cells: impl Iterator<Item = (f32, f32, f32)>, rates: Vec2, sign: f32) -> f32 {
+    let share = STEPS as f32 / rates;
+    let square = |(u, v, dot)| (Vec2::new(u, v) * share).length_squared() + sign * 2.0 * dot * share.element_product();
+    largest(cells.map(square)).sqrt()
+}
+
 fn is_wasteful(cells: f32, ideal: f32) -> bool {
     cells - ideal > WASTED_CELLS.max(WASTED_SHARE * cells)
 }
@@ -245,15 +253,8 @@ impl Needs {
         let mut rates = needs.map(rate);
         let ideal = ideal_cells(u.into_iter().zip(v));
         if rates.max_element() <= MAX_RATE as f32 && !is_wasteful(rates.element_product(), ideal) {
-            let per_cell = STEPS as f32 / rates;
-            let diagonal = |sign: f32| {
-                let square = |cell: usize| {
-                    (Vec2::new(u[cell], v[cell]) * per_cell).length_squared()
-                        + sign * 2.0 * self.shear[cell] * per_cell.element_product()
-                };
-                largest((0..WIDTH).map(square)).sqrt()
-            };
-            let (main, other) = (diagonal(1.0), diagonal(-1.0));
+            let cells = (0..WIDTH).map(|cell| (u[cell], v[cell], self.shear[cell]));
+            let (main, other) = (diagonal(cells.clone(), rates, 1.0), diagonal(cells, rates, -1.0));
             if main.min(other) > LONGEST_DIAGONAL && self.shear != [0.0; WIDTH] {
                 rates = (rates * main.min(other) / LONGEST_DIAGONAL).ceil().min(caps).min(Vec2::splat(MAX_RATE as f32));
             }
@@ -286,9 +287,9 @@ impl Needs {
         Verdict::Split(cut, 2.0 * ideal)
     }
 
-    fn judge_triangle(&self) -> Verdict {
+    fn judge_triangle(&self, caps: [f32; 4]) -> Verdict {
         const EDGES: [usize; 4] = [0, 1, 3, 3];
-        let rates = EDGES.map(|edge| rate(largest(self.edges[edge])));
+        let mut rates = EDGES.map(|edge| rate(largest(self.edges[edge])));
         let long = longest_side(rates);
         let (a, b) = ((long + 1) % 3, (long + 2) % 3);
         let (short, middle) = if rates[a] < rates[b] { (a, b) } else { (b, a) };
@@ -299,14 +300,24 @@ impl Needs {
                 ideal,
             );
         }
+        // The grid's diagonals, and the steps along its long side, are longer than asked if the triangle is obtuse.
+        let [u, v, w] = [short, middle, long].map(|side| &self.edges[EDGES[side]]);
+        let cells =
+            (0..WIDTH).map(|cell| (u[cell], v[cell], (u[cell].powi(2) + v[cell].powi(2) - w[cell].powi(2)) / 2.0));
+        let excess = diagonal(cells, Vec2::new(rates[short], rates[middle]), -1.0) / LONGEST_DIAGONAL;
+        if excess > 1.0 {
+            for side in [short, middle] {
+                rates[side] = (rates[side] * excess).ceil().min(rates[long]).min(caps[EDGES[side]]);
+            }
+        }
         let mut sides = EDGES.map(|edge| self.side_rate(&TRIANGLE, edge));
-        // The long side needs a vertex beside each row of the grid.
-        sides[long] = sides[long].max(rates[middle]);
-        let is_obtuse = rates[long].powi(2) > rates[short].powi(2) + rates[middle].powi(2);
+        // The long side needs a vertex beside each row of the grid, whichever side that now is.
+        let long = longest_side(rates);
+        sides[long] = sides[long].max(rates[(long + 1) % 3]).max(rates[(long + 2) % 3]);
         Verdict::Dice(Rates {
             sides: sides.map(|rate| rate as u8),
             inner: rates.map(|rate| rate as u8),
-            main_diagonal: is_obtuse,
+            main_diagonal: false,
         })
     }
 }

@@ -60,7 +60,7 @@ pub(crate) struct Rates {
     pub sides: [u8; 4],
     /// Inside the piece, parallel to each side.
     pub inner: [u8; 4],
-    /// Cells are cut from their first corner to their third.
+    /// A quad's cells are cut from their first corner to their third.
     pub main_diagonal: bool,
 }
 

@@ -74,7 +74,7 @@ impl View {
     }
 
     /// Points whose distances apart are in pixels. Cells in view are projected. The others, and any that reach round
-    /// the eye, are measured by angle, as if the camera had turned to put them at the picture's corner.
+    /// the eye, are measured by angle.
     #[inline(always)]
     pub fn to_pixels<S: Simd>(&self, simd: S, mut cells: Cells<S>, in_view: Mask<S>) -> Cells<S> {
         let corner_cosine = self.corner_ray().z;
@@ -85,7 +85,8 @@ impl View {
         }
         let projected = in_view & cosine.simd_gt(0.5 * corner_cosine);
         let cosine = cosine.max(corner_cosine);
-        let per_radian = splat(simd, self.focal_length) / (cosine * cosine.sqrt());
+        let per_radian =
+            in_view.select(splat(simd, self.focal_length) / (cosine * cosine.sqrt()), splat(simd, self.focal_length));
         for corner in &mut cells {
             *corner = *corner * projected.select(splat(simd, self.focal_length) / corner.z, per_radian);
         }

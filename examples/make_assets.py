@@ -1,0 +1,62 @@
+#!/usr/bin/env python3
+"""Writes urn.obj and scales.png beside this file. Needs numpy and pillow."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+SIDES = 8
+# Radius, height and V of each ring, from the foot up over the rim and down the inside.
+PROFILE = [
+    (0.36, -0.80, 0.00), (0.40, -0.70, 0.03), (0.28, -0.62, 0.06), (0.66, -0.36, 0.24), (0.86, 0.08, 0.48),
+    (0.62, 0.46, 0.70), (0.30, 0.58, 0.84), (0.32, 0.72, 0.88), (0.48, 0.80, 0.91), (0.40, 0.84, 0.93),
+    (0.22, 0.72, 0.96), (0.20, 0.40, 1.00),
+]  # fmt: skip
+CREASED_RINGS = {0: 10.0, 1: 1.5, 2: 1.0}
+
+
+def urn() -> str:
+    """A closed cage with two octagons, a hard edge at the foot, and a UV seam down one side."""
+    lines = ["# An urn, written by make_assets.py"]
+    angles = [math.tau * side / SIDES for side in range(SIDES)]
+    lines += [f"v {r * math.sin(a):.5f} {y:.5f} {r * math.cos(a):.5f}" for r, y, _ in PROFILE for a in angles]
+    lines += [f"vt {side / SIDES:.5f} {v:.5f}" for _, _, v in PROFILE for side in range(SIDES + 1)]
+
+    def face(corners: list[tuple[int, int]]) -> str:
+        words = (f"{ring * SIDES + side % SIDES + 1}/{ring * (SIDES + 1) + side + 1}" for ring, side in corners)
+        return "f " + " ".join(words)
+
+    for ring in range(len(PROFILE) - 1):
+        lines += [face([(ring, s), (ring, s + 1), (ring + 1, s + 1), (ring + 1, s)]) for s in range(SIDES)]
+    lines.append(face([(0, side) for side in reversed(range(SIDES))]))
+    lines.append(face([(len(PROFILE) - 1, side) for side in range(SIDES)]))
+    for ring, sharpness in CREASED_RINGS.items():
+        first = ring * SIDES
+        lines += [f"t crease 2/1/0 {first + s} {first + (s + 1) % SIDES} {sharpness:g}" for s in range(SIDES)]
+    return "\n".join(lines) + "\n"
+
+
+def scales(width: int = 1024, height: int = 512, columns: int = 16, rows: int = 20) -> Image.Image:
+    """Rows of overlapping round scales that repeat across, and fade to the midlevel above and below."""
+    u, v = np.meshgrid((np.arange(width) + 0.5) / width, 1 - (np.arange(height) + 0.5) / height)
+
+    def smooth_step(t: np.ndarray) -> np.ndarray:
+        t = np.clip(t, 0, 1)
+        return np.asarray(t * t * (3 - 2 * t))
+
+    relief = np.zeros_like(u)
+    for above in range(3):
+        row = np.floor(v * rows) + above
+        across, down = (u * columns + row / 2) % 1 - 0.5, (row - v * rows) / 2.6
+        inside = smooth_step((0.56 - np.hypot(across, down)) / 0.09)
+        relief += inside * (0.25 + 1.5 * down - 1.1 * across**2 - relief)
+    fade = smooth_step((v - 0.10) / 0.08) * smooth_step((0.80 - v) / 0.08)
+    return Image.fromarray(np.rint(65535 * np.clip(0.5 + fade * (relief - 0.5), 0, 1)).astype(np.uint16))
+
+
+if __name__ == "__main__":
+    folder = Path(__file__).parent
+    (folder / "urn.obj").write_text(urn())
+    scales().save(folder / "scales.png", optimize=True)
