@@ -104,7 +104,8 @@ impl Rules {
     }
 
     fn corner_point(&self, net: &Net, corner: u32, add: &mut impl FnMut(u32, f64)) {
-        let rule = PointRule::at(net, corner);
+        let is_smooth = |at: u32| net.edge_sharpness[at as usize] + net.point_sharpness[at as usize] == 0.0;
+        let rule = if net.fan(corner).all(is_smooth) { PointRule::Smooth } else { PointRule::at(net, corner) };
         if rule == PointRule::Smooth {
             return self.apply(rule, net, corner, 1.0, add);
         }

@@ -3,9 +3,10 @@
 use rayon::prelude::*;
 
 use super::Surface;
-use super::net::Net;
+use super::net::{Net, decay};
 use super::refine::{Labels, child_sizes, source_of};
 use super::rules::{Rules, Source};
+use super::uv::Uvs;
 use crate::error::{Result, ensure};
 use crate::memory;
 use crate::mesh::NONE;
@@ -13,7 +14,7 @@ use crate::mesh::cage::{Attribute, Cage, Crease, INFINITELY_SHARP, MAX_CORNERS, 
 use crate::settings::{Boundary, SurfaceOptions};
 
 /// The working memory per corner of the result.
-const BYTES_PER_CORNER: u64 = 96;
+const BYTES_PER_CORNER: u64 = 40;
 
 /// Values on the points of a net.
 struct Channel<const N: usize> {
@@ -24,11 +25,69 @@ struct Channel<const N: usize> {
     values: Vec<[f32; N]>,
 }
 
+impl Channel<3> {
+    fn of_points(surface: &Surface) -> Self {
+        let topology = &surface.topology;
+        // As in OpenSubdiv, a face that doubles back along an edge that it shares makes a new edge.
+        let stands_alone = |half: u32| topology.doubles_back(half) && topology.adjacency.halves_with(half).count() > 2;
+        let edges = Labels::of_groups(&topology.net.faces, |half| {
+            topology
+                .adjacency
+                .halves_with(half)
+                .filter(move |&other| other == half || !stands_alone(half) && !stands_alone(other))
+        });
+        let points = Labels::given(topology.indices.clone(), surface.points.len());
+        Self { rules: topology.rules, net: topology.net.clone(), points, edges, values: surface.points.clone() }
+    }
+
+    /// The creases, as they are or as they will be after one more pass.
+    fn creases(&self, refined: bool) -> Vec<Crease> {
+        let (net, mut creases) = (&self.net, Vec::new());
+        for (middle, &half) in (self.points.count() as u32..).zip(&self.edges.first_corner) {
+            let Some(twin) = net.twin(half).filter(|_| net.edge_sharpness[half as usize] > 0.0) else { continue };
+            let [from, to] = [half, twin].map(|corner| self.points.of_corner[corner as usize]);
+            let parts = match refined {
+                true => [([from, middle], net.refined_sharpness(half)), ([middle, to], net.refined_sharpness(twin))],
+                false => [([from, to], net.edge_sharpness[half as usize]), ([from, to], 0.0)],
+            };
+            let sharp = parts.into_iter().filter(|&(_, sharpness)| sharpness > 0.0);
+            creases
+                .extend(sharp.map(|(points, sharpness)| Crease { points, sharpness: sharpness.min(INFINITELY_SHARP) }));
+        }
+        creases
+    }
+
+    /// As `creases`. Only the cage's own points can be sharp; those that the boundary rule pins need no tag.
+    fn sharp_points(&self, surface: &Surface, refined: bool) -> Vec<SharpPoint> {
+        let sharp = |(point, &corner): (u32, &u32)| {
+            let sharpness = *self.net.point_sharpness.get(corner as usize)?;
+            let sharpness = if refined { decay(sharpness) } else { sharpness }.min(INFINITELY_SHARP);
+            let is_implied = || {
+                surface.boundary == Boundary::EdgeAndCorner && surface.topology.adjacency.corners_at(point).count() == 1
+            };
+            (sharpness > 0.0 && !is_implied()).then_some(SharpPoint { point, sharpness })
+        };
+        (0..).zip(&self.points.first_corner[..surface.points.len()]).filter_map(sharp).collect()
+    }
+}
+
+impl Channel<2> {
+    fn of_uvs(surface: &Surface, uvs: &Uvs) -> Self {
+        let (topology, index) = (&surface.topology, |corner: u32| uvs.attribute.indices[corner as usize]);
+        let points = Labels::of_groups(&uvs.net.faces, |corner| {
+            topology.adjacency.corners_at(topology.point(corner)).filter(move |&other| index(other) == index(corner))
+        });
+        let values = points.first_corner.iter().map(|&corner| uvs.attribute.at(corner)).collect();
+        let rules = Rules { smooth: uvs.smooth, ..topology.rules };
+        Self { rules, net: uvs.net.clone(), points, edges: Labels::of_edges(&uvs.net), values }
+    }
+}
+
 impl<const N: usize> Channel<N> {
     /// The refined points are the old ones, then one per edge, then one per face that is not a kept triangle.
-    fn refine(&self) -> Self {
+    fn refine_values(&self) -> (Vec<[f32; N]>, Vec<u32>) {
         let Self { rules, net, points, edges, values } = self;
-        let faces = &net.faces;
+        let faces = &*net.faces;
         let centred: Vec<u32> = faces.all().filter(|&face| !rules.keeps(faces.size(face))).collect();
         let (first_edge, first_face) = (points.count(), points.count() + edges.count());
         let mut centre_of = vec![NONE; faces.all().len()];
@@ -53,23 +112,23 @@ impl<const N: usize> Channel<N> {
             Source::HalfEdge(half) => first_edge as u32 + edges.of_corner[half as usize],
             Source::Face(face) => centre_of[face as usize],
         };
-        let count = first_face + centred.len();
-        let ((refined, refined_edges), (refined_points, refined_values)) = rayon::join(
-            || {
-                let refined = net.refine(*rules);
-                let refined_edges = edges.refine_edges(points, faces, &refined, *rules);
-                (refined, refined_edges)
-            },
-            || {
-                let labels = (0..4 * faces.all_corners().end).into_par_iter().map(label).collect();
-                (Labels::given(labels, count), (0..count).into_par_iter().map(value).collect())
-            },
-        );
-        Self { rules: *rules, net: refined, points: refined_points, edges: refined_edges, values: refined_values }
+        let labels = (0..4 * faces.all_corners().end).into_par_iter().map(label).collect();
+        ((0..first_face + centred.len()).into_par_iter().map(value).collect(), labels)
     }
 
-    fn refined(self, level: u32) -> Self {
-        (0..level).fold(self, |channel, _| channel.refine())
+    fn refine(self, _pass: u32) -> Self {
+        let refine_topology = || {
+            let net = self.net.refine(self.rules);
+            (self.edges.refine_edges(&self.points, &self.net.faces, &net, self.rules), net)
+        };
+        let ((edges, net), (values, labels)) = rayon::join(refine_topology, || self.refine_values());
+        Self { rules: self.rules, net, points: Labels::given(labels, values.len()), edges, values }
+    }
+
+    /// The last pass, if there is one, needs no topology.
+    fn finish(self, refined: bool) -> Attribute<'static, N> {
+        let (values, indices) = if refined { self.refine_values() } else { (self.values, self.points.of_corner) };
+        Attribute { values: values.into(), indices: indices.into() }
     }
 }
 
@@ -77,73 +136,46 @@ impl<const N: usize> Channel<N> {
 /// options carry over. The cage's own points keep their indices.
 pub fn subdivide(cage: &Cage, level: u32, options: SurfaceOptions) -> Result<Cage<'static>> {
     let surface = Surface::new(cage, options)?;
-    let (topology, rules) = (&surface.topology, surface.topology.rules);
+    let (topology, refined) = (&surface.topology, level > 0);
     let corners = topology.indices.len() as f64 * 4f64.powf(level.into());
     ensure!(
         corners <= MAX_CORNERS as f64,
         TooBig,
-        "level {level} makes {corners:.3e} corners, over the limit of {MAX_CORNERS}: lower the level"
+        "level {level} would pass the limit of {MAX_CORNERS} corners: lower the level"
     );
     memory::reserve(corners as u64 * BYTES_PER_CORNER, || format!("subdividing to level {level}"))?;
 
-    let uvs = surface.uvs.as_ref().map(|uvs| {
-        let index = |corner: u32| uvs.attribute.indices[corner as usize];
-        let points = Labels::of_groups(&uvs.net.faces, |corner| {
-            topology.adjacency.corners_at(topology.point(corner)).filter(move |&other| index(other) == index(corner))
-        });
-        let values = points.first_corner.iter().map(|&corner| uvs.attribute.at(corner)).collect();
-        let rules = Rules { smooth: uvs.smooth, ..rules };
-        let refined =
-            Channel { rules, net: uvs.net.clone(), points, edges: Labels::of_edges(&uvs.net), values }.refined(level);
-        Attribute { values: refined.values.into(), indices: refined.points.of_corner.into() }
-    });
-    // As in OpenSubdiv, a face that doubles back along an edge that it shares makes a new edge.
-    let stands_alone = |half: u32| topology.doubles_back(half) && topology.adjacency.halves_with(half).count() > 2;
-    let Channel { net, points, edges, values, .. } = Channel {
-        rules,
-        net: topology.net.clone(),
-        points: Labels::given(topology.indices.clone(), surface.points.len()),
-        edges: Labels::of_groups(&topology.net.faces, |half| {
-            topology
-                .adjacency
-                .halves_with(half)
-                .filter(move |&other| other == half || !stands_alone(half) && !stands_alone(other))
-        }),
-        values: surface.points.clone(),
-    }
-    .refined(level);
+    let (uvs, (creases, sharp_points, points)) = rayon::join(
+        || Some((1..level).fold(Channel::of_uvs(&surface, surface.uvs.as_ref()?), Channel::refine).finish(refined)),
+        || {
+            let channel = (1..level).fold(Channel::of_points(&surface), Channel::refine);
+            (channel.creases(refined), channel.sharp_points(&surface, refined), channel.finish(refined))
+        },
+    );
 
-    let coarse = &topology.net.faces;
-    let descendants =
-        |face: u32| if level == 0 { 1 } else { child_sizes(rules, coarse.size(face)).len() << (2 * level - 2) };
-    let ancestors = || coarse.all().flat_map(|face| std::iter::repeat_n(face, descendants(face)));
-    let point = |corner: u32| points.of_corner[corner as usize];
-    let creases = edges.first_corner.iter().filter(|&&half| net.twin(half).is_some()).map(|&half| Crease {
-        points: [point(half), point(net.faces.next(half))],
-        sharpness: net.edge_sharpness[half as usize].min(INFINITELY_SHARP),
-    });
-    let is_implied = |corner: u32| {
-        surface.boundary == Boundary::EdgeAndCorner && topology.adjacency.corners_at(point(corner)).count() == 1
-    };
-    let sharp =
-        points.first_corner.iter().filter(|&&corner| corner != NONE && net.point_sharpness[corner as usize] > 0.0);
-    let sharp_points = sharp.filter(|&&corner| !is_implied(corner)).map(|&corner| SharpPoint {
-        point: point(corner),
-        sharpness: net.point_sharpness[corner as usize].min(INFINITELY_SHARP),
-    });
+    let (mut face_sizes, mut materials, mut holes) = (Vec::new(), Vec::new(), Vec::new());
+    for face in topology.net.faces.all() {
+        let (first, size) = (face_sizes.len(), topology.net.faces.size(face));
+        match refined {
+            true => child_sizes(topology.rules, size)
+                .for_each(|size| face_sizes.extend(std::iter::repeat_n(size, 1 << (2 * level - 2)))),
+            false => face_sizes.push(size),
+        }
+        if let Some(&material) = surface.materials.get(face as usize) {
+            materials.resize(face_sizes.len(), material);
+        }
+        if !topology.has_surface[face as usize] {
+            holes.extend(first as u32..face_sizes.len() as u32);
+        }
+    }
     // The faces that `None` leaves out are now holes.
     let boundary = if surface.boundary == Boundary::None { Boundary::EdgeOnly } else { surface.boundary };
     Ok(Cage {
         uvs,
-        normals: None,
-        materials: ancestors().map_while(|face| surface.materials.get(face as usize).copied()).collect(),
-        creases: creases.filter(|crease| crease.sharpness > 0.0).collect(),
-        sharp_points: sharp_points.collect(),
-        holes: (0..)
-            .zip(ancestors())
-            .filter(|&(_, face)| !topology.has_surface[face as usize])
-            .map(|(hole, _)| hole)
-            .collect(),
+        materials: materials.into(),
+        creases: creases.into(),
+        sharp_points: sharp_points.into(),
+        holes: holes.into(),
         chaikin_creases: cage.chaikin_creases,
         smooth_triangles: cage.smooth_triangles,
         options: SurfaceOptions {
@@ -151,8 +183,6 @@ pub fn subdivide(cage: &Cage, level: u32, options: SurfaceOptions) -> Result<Cag
             boundary: Some(boundary),
             uv_linear: Some(surface.uv_linear),
         },
-        face_sizes: net.faces.all().map(|face| net.faces.size(face)).collect(),
-        points: values.into(),
-        indices: points.of_corner.into(),
+        ..Cage::new(points.values, face_sizes, points.indices)
     })
 }

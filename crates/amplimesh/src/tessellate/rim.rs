@@ -100,13 +100,32 @@ impl Rim {
 
         self.triangles.clear();
         if self.row_starts.len() == 1 {
-            self.fill(0, self.places.len());
+            self.strip().unwrap_or_else(|| self.fill(0, self.places.len()));
         } else {
             self.ring();
         }
         if outline.grid.mirrored {
             self.triangles.iter_mut().for_each(|triangle| *triangle = outline.grid.wind(*triangle));
         }
+    }
+
+    /// Joins two opposite sides of a quad, if the other two are single segments.
+    fn strip(&mut self) -> Option<()> {
+        let (Outline { grid, keep, .. }, starts, places) = (&self.outline, &self.starts, &self.places);
+        let is_single = |side: usize| starts[side + 1] - starts[side] == 1;
+        let side = (0..2)
+            .filter(|_| !grid.is_triangle && *keep == [false; 4])
+            .find(|side| is_single(1 - side) && is_single(3 - side))?;
+        let (near, far) = (starts[side]..starts[side + 1], starts[side + 2]..starts[side + 3]);
+        let middle = |at: usize, end: usize| places[at] + if at + 1 == end { 1.0 } else { places[at + 1] };
+        let lean = if (side == 1) == grid.main_diagonal { 0.5 } else { -0.5 } / near.len().max(far.len()) as f32;
+        join_rows(
+            (|index| (near.start + index) as u32, near.len()),
+            (|index| ((far.end - index) % places.len()) as u32, far.len()),
+            |i, j| middle(near.start + i, near.end) < 2.0 - middle(far.end - 1 - j, far.end) + lean,
+            &mut self.triangles,
+        );
+        Some(())
     }
 
     /// Joins each side to the nearest row or column of the grid.
