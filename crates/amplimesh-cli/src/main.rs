@@ -16,10 +16,6 @@ use crate::args::{Cli, Command};
 use crate::progress::Progress;
 use crate::summary::Summary;
 
-/// It serves a plan's many tables from huge pages, which saves a fifth of a short bake.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 const BAD_INPUT: u8 = 1;
 const WRONG_CALL: u8 = 2;
 

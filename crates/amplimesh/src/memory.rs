@@ -6,6 +6,7 @@ use crate::error::{Error, Result, ensure};
 
 /// Below this, asking the system what it has costs more than it could save.
 const ALWAYS_FITS: u64 = 512 << 20;
+const PAGE: usize = 4 << 10;
 const HUGE_PAGE: usize = 2 << 20;
 const WAY_OUT: &str = "lower the level, ask for longer edges, or stream it to a file";
 
@@ -37,33 +38,32 @@ pub(crate) fn resize_for_overwrite<T: Zeroable + Copy>(buffer: &mut Vec<T>, len:
         return Ok(());
     }
     *buffer = Vec::new();
-    // Spare room at the end lets the last of the data lie in a huge page too.
-    let spare = if len * size_of::<T>() < HUGE_PAGE { 0 } else { HUGE_PAGE / size_of::<T>() };
-    *buffer = bytemuck::allocation::try_zeroed_vec(len + spare).map_err(|()| {
-        Error::TooBig(format!("the system refused {} MiB of memory: {WAY_OUT}", (len * size_of::<T>()) >> 20))
-    })?;
+    // Just under a whole number of huge pages, with the allocator's header, is what Linux puts on a boundary.
+    let bytes = len * size_of::<T>();
+    let room =
+        if bytes < HUGE_PAGE { len } else { ((bytes + PAGE).next_multiple_of(HUGE_PAGE) - PAGE / 2) / size_of::<T>() };
+    *buffer = bytemuck::allocation::try_zeroed_vec(room)
+        .map_err(|()| Error::TooBig(format!("the system refused {} MiB of memory: {WAY_OUT}", bytes >> 20)))?;
     #[cfg(target_os = "linux")]
     ask_for_huge_pages(buffer);
     buffer.truncate(len);
     Ok(())
 }
 
-/// Faulting in 4 KiB pages one by one takes several times as long as computing what goes in them.
-/// Those before the first huge page come in one call.
+/// Faulting in 4 KiB pages takes several times as long as computing what goes in them.
 #[cfg(target_os = "linux")]
 #[allow(unsafe_code)]
 fn ask_for_huge_pages<T>(buffer: &mut [T]) {
-    const PAGE: usize = 4 << 10;
-    let start = buffer.as_mut_ptr().cast::<u8>();
-    let skip = start.align_offset(HUGE_PAGE);
-    let len = size_of_val(buffer).saturating_sub(skip) / HUGE_PAGE * HUGE_PAGE;
-    if len > 0 {
-        let head = start.align_offset(PAGE).min(skip);
-        // SAFETY: both ranges lie inside `buffer`, and neither advice changes its contents or its validity.
-        // A refusal only costs speed.
+    const MADV_COLLAPSE: libc::c_int = 25;
+    let header = buffer.as_ptr().addr() % PAGE;
+    let (start, len) = (buffer.as_mut_ptr().cast::<u8>().wrapping_sub(header), header + size_of_val(buffer));
+    if len >= HUGE_PAGE {
+        // SAFETY: the ranges cover only pages that hold part of `buffer`, and neither advice changes what is in a page
+        // or whether it is mapped. A refusal only costs speed.
         unsafe {
-            libc::madvise(start.wrapping_add(skip).cast(), len, libc::MADV_HUGEPAGE);
-            libc::madvise(start.wrapping_add(head).cast(), skip - head, libc::MADV_POPULATE_WRITE);
+            libc::madvise(start.cast(), len, libc::MADV_HUGEPAGE);
+            // The allocator has touched the first page, so no fault will make that one huge.
+            libc::madvise(start.cast(), HUGE_PAGE, MADV_COLLAPSE);
         }
     }
 }

@@ -137,7 +137,7 @@ fn lengths_grow_with_distance_from_the_frustum() {
             let sides: Vec<f32> = near.map(|[a, b, c]| (b - a).cross(c - a).length().sqrt()).collect();
             let asked = 0.04 * (1.0 + 4.0 * factor * ((x / 10.0).atan() - 10f32.to_radians()).max(0.0).sin());
             let ratio = sides.iter().sum::<f32>() / sides.len() as f32 / asked;
-            assert!((0.65..1.05).contains(&ratio), "factor {factor} at {x}: {ratio}");
+            assert!((0.55..1.05).contains(&ratio), "factor {factor} at {x}: {ratio}");
         }
     }
 }

@@ -1,6 +1,8 @@
+use bytemuck::Zeroable;
 use rayon::prelude::*;
 
 use crate::error::{Result, ensure};
+use crate::memory::resize_for_overwrite;
 
 /// The most texels in a map: four times a 16k square.
 pub const MAX_TEXELS: u64 = 1 << 30;
@@ -40,7 +42,7 @@ impl HeightMap {
         check_size(width, height, texels.len())?;
         let (low, high) = texels.iter().fold((u16::MAX, 0), |(low, high), &texel| (low.min(texel), high.max(texel)));
         let range = [low, high].map(|texel| f32::from(texel) / 65535.0);
-        Ok(Self::new(width, height, Texels::Integer(pad_rows(texels, width as usize)), range))
+        Self::new(width, height, Texels::Integer(pad_rows(texels, width as usize)?), range)
     }
 
     /// From floats, which are taken as they are.
@@ -52,14 +54,15 @@ impl HeightMap {
             "the map holds NaN or infinity: replace those texels"
         );
         let range = texels.iter().fold([f32::MAX, f32::MIN], |[low, high], &texel| [low.min(texel), high.max(texel)]);
-        Ok(Self::new(width, height, Texels::Float(pad_rows(texels, width as usize)), range))
+        Self::new(width, height, Texels::Float(pad_rows(texels, width as usize)?), range)
     }
 
-    fn new(width: u32, height: u32, texels: Texels, range: [f32; 2]) -> Self {
-        let image = Image { width: width as usize, height: height as usize, texels };
-        let levels =
-            std::iter::successors(Some(image), |image| (image.width * image.height > 1).then(|| image.means()));
-        Self { levels: levels.collect(), range }
+    fn new(width: u32, height: u32, texels: Texels, range: [f32; 2]) -> Result<Self> {
+        let mut levels = vec![Image { width: width as usize, height: height as usize, texels }];
+        while let Some(image) = levels.last().filter(|image| image.width * image.height > 1) {
+            levels.push(image.means()?);
+        }
+        Ok(Self { levels, range })
     }
 
     /// Width and height.
@@ -99,26 +102,26 @@ pub(crate) fn stride(width: usize) -> usize {
     width + if width < 256 { 1 } else { 32 }
 }
 
-fn pad_rows<T: Copy + Default>(mut texels: Vec<T>, width: usize) -> Vec<T> {
-    let (height, stride) = (texels.len() / width, stride(width));
-    texels.reserve_exact(height * (stride - width));
-    texels.resize(height * stride, T::default());
-    for row in (0..height).rev() {
-        texels.copy_within(row * width..(row + 1) * width, row * stride);
-        texels[row * stride + width] = texels[row * stride];
+/// The copy also gets huge pages, which lookups from all over a map need.
+fn pad_rows<T: Copy + Zeroable>(texels: Vec<T>, width: usize) -> Result<Vec<T>> {
+    let mut padded = Vec::new();
+    resize_for_overwrite(&mut padded, texels.len() / width * stride(width))?;
+    for (padded, row) in padded.chunks_mut(stride(width)).zip(texels.chunks(width)) {
+        padded[..width].copy_from_slice(row);
+        padded[width] = row[0];
     }
-    texels
+    Ok(padded)
 }
 
 impl Image {
-    fn means(&self) -> Self {
+    fn means(&self) -> Result<Self> {
         let (width, height) = (self.width.div_ceil(MEAN_BLOCK), self.height.div_ceil(MEAN_BLOCK));
         let mut means = vec![0.0; width * height];
         match &self.texels {
             Texels::Integer(texels) => block_means(texels, self.width, 1.0 / 65535.0, &mut means),
             Texels::Float(texels) => block_means(texels, self.width, 1.0, &mut means),
         }
-        Self { width, height, texels: Texels::Float(pad_rows(means, width)) }
+        Ok(Self { width, height, texels: Texels::Float(pad_rows(means, width)?) })
     }
 }
 

@@ -131,7 +131,7 @@ impl Library {
             }
             slot = slot * TABLED_VALENCES.len() + usize::from(valence - TABLED_VALENCES.start());
         }
-        Some(self.plain[2 * slot + valences.len() % 2].get_or_init(|| {
+        Some(self.plain.get(2 * slot + valences.len() % 2)?.get_or_init(|| {
             let (net, places) = plain_net(valences);
             let mut scratch = Neighbourhood::default();
             let (class, corners) = self.classify(&net, 0, &mut scratch);

@@ -8,7 +8,6 @@ use super::neighbourhood::{MAX_RING, Neighbourhood, gather_plain};
 use super::net::Net;
 use super::patch::{Basis, NORMAL, POSITION, Patch, UV, Value};
 use super::samples::Samples;
-use super::topology::PointKind;
 use super::tree::Tree;
 use crate::lanes::*;
 
@@ -62,15 +61,8 @@ impl Scratch {
 
     #[inline(always)]
     fn gather_plain(&mut self, surface: &Surface, face: u32) -> Option<ClassId> {
-        let topology = &surface.topology;
-        let (corners, mut valences) = (topology.net.faces.corners(face), [0; 4]);
-        for (valence, corner) in valences.iter_mut().zip(corners.clone()) {
-            let PointKind::Plain(count) = topology.kinds[topology.point(corner) as usize] else { return None };
-            *valence = count;
-        }
-        let valences = &valences[..corners.len()];
-        let plain = surface.library.plain(valences)?;
-        let ring = gather_plain(&topology.net, face, valences);
+        let (plain, valences) = surface.plain(face)?;
+        let ring = gather_plain(&surface.topology.net, face, &valences);
         fill_controls(
             surface,
             face,

@@ -1,9 +1,13 @@
 //! At a low fixed level a face has too few points to pay for growing its patches. So each common class
 //! has a table of every control point's weight in every point of the lattice, which all its faces share.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use bytemuck::Zeroable;
 use glam::{Vec2, Vec3};
+use rayon::prelude::*;
 
+use super::Surface;
 use super::class::{Body, Child, ClassId, Library, Stencils};
 use super::face::DEGENERATE;
 use super::patch::{POSITION, Patch, UV, Value, centre, child_at};
@@ -56,6 +60,16 @@ fn lattice_index(size: u32, rate: u32, u: f32, v: f32) -> usize {
         () if j == rate => 3 * rate - i,
         () => size * rate + (j - 1) * (rate - 1) - if is_quad { 0 } else { j * (j - 1) / 2 } + i - 1,
     }) as usize
+}
+
+impl Surface {
+    /// Builds the tables that plain faces will need, until told to stop.
+    pub(crate) fn prepare_tables(&self, level: u32, stop: &AtomicBool) {
+        self.topology.net.faces.all().into_par_iter().with_max_len(256).any(|face| {
+            self.plain(face).map(|(plain, _)| self.library.table(plain.class, level));
+            stop.load(Ordering::Relaxed)
+        });
+    }
 }
 
 impl Table {

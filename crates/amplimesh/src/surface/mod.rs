@@ -22,12 +22,12 @@ pub(crate) mod topology;
 mod tree;
 mod uv;
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 
-use self::class::Library;
+use self::class::{Child, Library};
 pub use self::evaluate::{Evaluator, SurfacePoint};
 pub use self::subdivide::subdivide;
-use self::topology::Topology;
+use self::topology::{PointKind, Topology};
 use self::uv::Uvs;
 use crate::error::{Result, ensure};
 use crate::mesh::cage::{Cage, validate_values};
@@ -157,6 +157,27 @@ impl Surface {
     fn origin(&self, domain: u32) -> Vec3 {
         let faces = &self.topology.net.faces;
         self.position(faces.corners(faces.face(domain)).start)
+    }
+
+    /// The class of a smooth face whose points are all plain, and their valences.
+    #[inline(always)]
+    fn plain(&self, face: u32) -> Option<(&Child, [u8; 4])> {
+        let (corners, mut valences) = (self.topology.net.faces.corners(face), [0; 4]);
+        for (valence, corner) in valences.iter_mut().zip(corners.clone()) {
+            let PointKind::Plain(count) = self.topology.kinds[self.topology.point(corner) as usize] else {
+                return None;
+            };
+            *valence = count;
+        }
+        Some((self.library.plain(&valences[..corners.len()])?, valences))
+    }
+
+    /// The surface's UV at a corner, if smoothing leaves it as the cage has it.
+    /// An edge of the UV net's border between two such corners is straight and even.
+    #[inline]
+    pub(crate) fn pinned_uv(&self, corner: u32) -> Option<Vec2> {
+        let uvs = self.uvs.as_ref()?;
+        (!uvs.smooth || uvs.net.point_sharpness[corner as usize].is_infinite()).then(|| uvs.attribute.at(corner).into())
     }
 
     /// Whether a face's UVs need patches of their own, rather than riding on its geometry's.

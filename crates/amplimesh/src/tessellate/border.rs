@@ -41,12 +41,20 @@ impl Dicer<'_> {
             #[inline(always)]
             || {
                 let (count, copies) = (span.vertex_count() as usize, span.copies() as usize);
-                let needed = if self.is_displaced { span.banks as usize } else { copies };
+                let is_shared = self.is_displaced && copies == 1 && span.banks == 2;
+                let needed = if is_shared {
+                    1
+                } else if self.is_displaced {
+                    span.banks as usize
+                } else {
+                    copies
+                };
                 if self.banks.len() < needed {
                     self.banks.resize(needed, Bank::zeroed());
                 }
+                let across = is_shared.then(|| self.measure_far_row(simd, span));
                 for bank in 0..needed {
-                    self.measure_bank(simd, span, bank);
+                    self.measure_bank(simd, span, bank, across);
                 }
                 let hub = (span.join == Join::Collapsed).then(|| {
                     let (piece, side) = self.layout.spans.flanks(span)[0].of(&self.layout.pieces);
@@ -83,8 +91,28 @@ impl Dicer<'_> {
         );
     }
 
+    /// Two faces that share their vertices need only one of them to evaluate those. The other puts its row beside
+    /// the span in the first bank, and returns the origin of that.
+    #[inline(never)]
+    fn measure_far_row<S: Simd>(&mut self, simd: S, span: &Span) -> Vec3 {
+        let (piece, side) = self.layout.spans.flanks(span)[1].of(&self.layout.pieces);
+        let (first, count) = (span.first_owned() as f32, span.vertex_count() as usize);
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                self.push_span(simd, (piece, side), span, first, count, -piece.step(piece.previous(side)));
+                self.evaluate(simd, piece.domain);
+                for at in (0..count).step_by(WIDTH) {
+                    Lanes3::load(simd, &self.samples.position, at).store(&mut self.banks[0].position, at);
+                }
+            },
+        );
+        self.samples.len = 0;
+        self.samples.origin
+    }
+
     #[inline(always)]
-    fn measure_bank<S: Simd>(&mut self, simd: S, span: &Span, bank: usize) {
+    fn measure_bank<S: Simd>(&mut self, simd: S, span: &Span, bank: usize, far_origin: Option<Vec3>) {
         let layout = self.layout;
         let (piece, side) = layout.spans.flanks(span)[bank].of(&layout.pieces);
         let (first, count) = (span.first_owned() as f32, span.vertex_count() as usize);
@@ -104,7 +132,13 @@ impl Dicer<'_> {
             if self.is_displaced {
                 let along = Lanes3::load(simd, &samples.position, at + ahead)
                     - Lanes3::load(simd, &samples.position, at + behind);
-                normal = along.cross(Lanes3::load(simd, &samples.position, at + count + 2) - position);
+                let from = match far_origin {
+                    Some(origin) => {
+                        Lanes3::load(simd, &bank.position, at) + Lanes3::splat(simd, origin - samples.origin)
+                    }
+                    None => position,
+                };
+                normal = along.cross(Lanes3::load(simd, &samples.position, at + count + 2) - from);
             }
             normal.store(&mut bank.normal, at);
             (position + Lanes3::splat(simd, samples.origin)).store(&mut bank.position, at);

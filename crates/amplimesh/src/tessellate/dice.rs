@@ -14,11 +14,9 @@ use super::stitch::Stitcher;
 use super::writer::Writer;
 use crate::displace::{Displacer, Reliefs};
 use crate::lanes::*;
-use crate::surface::lattice::MAX_TABLED_LEVEL;
+use crate::surface::Surface;
 use crate::surface::sampler::Sampler;
 use crate::surface::samples::{CAPACITY, MAX_RATE, Samples};
-use crate::surface::topology::PointKind;
-use crate::surface::{Join, Surface};
 
 /// One thread's scratch memory for dicing.
 pub(crate) struct Dicer<'a> {
@@ -59,7 +57,7 @@ impl<'a> Dicer<'a> {
             samples: Samples::new(),
             banks: Vec::new(),
             hub_copies: Vec::new(),
-            tabled_level: plan.fixed_level.filter(|&level| level <= MAX_TABLED_LEVEL && !plan.reliefs.any()),
+            tabled_level: plan.tabled_level,
             lattice: Samples::new(),
             run: 0..0,
             stitcher: Stitcher::default(),
@@ -97,7 +95,7 @@ impl<'a> Dicer<'a> {
 
     #[inline(always)]
     fn write_vertices<S: Simd>(&mut self, simd: S, job: &Job, first_vertex: usize, out: &mut Writer) {
-        let (layout, topology, piece) = (self.layout, &self.surface.topology, job.piece);
+        let (layout, piece) = (self.layout, job.piece);
         let is_tabled = match self.tabled_level {
             Some(level) => self.sampler.sample_lattice(simd, piece.domain, level, &mut self.lattice),
             None => false,
@@ -107,19 +105,22 @@ impl<'a> Dicer<'a> {
             if layout.lines.is_hub(side.start())
                 && self.is_to_come(layout.hubs[side.line as usize].vertex, first_vertex, out)
             {
-                let is_tangled = layout.lines.is_half_edge(side.line)
-                    && topology.kinds[topology.point(side.line) as usize] == PointKind::NonManifold;
-                if self.is_displaced
-                    || layout.hubs[side.line as usize].copies > 1
-                    || is_tangled
-                    || !topology.rules.smooth
-                {
+                if self.hub_needs_neighbours(side.line) {
                     self.flush(simd, piece, out);
                     self.write_hub(simd, side.line, out);
-                } else if is_tabled {
-                    self.queue_run(simd, piece, number * rate..number * rate + 1, out);
                 } else {
-                    self.samples.push(splat(simd, piece.corners[number].x), splat(simd, piece.corners[number].y), 1);
+                    match is_tabled {
+                        true => self.queue_run(simd, piece, number * rate..number * rate + 1, out),
+                        false => self.samples.push(
+                            splat(simd, piece.corners[number].x),
+                            splat(simd, piece.corners[number].y),
+                            1,
+                        ),
+                    }
+                    if layout.hubs[side.line as usize].copies > 1 {
+                        self.flush(simd, piece, out);
+                        self.repeat_hub(side.line, out);
+                    }
                 }
             }
             for span in spans {
@@ -127,14 +128,19 @@ impl<'a> Dicer<'a> {
                     continue;
                 }
                 let can_queue = if is_tabled { shared.from < shared.to } else { self.samples.len < CAPACITY / 2 };
-                if self.is_displaced || span.copies() > 1 || span.join == Join::Collapsed || !can_queue {
+                if !can_queue || self.span_needs_neighbours(span, side.line) {
                     self.flush(simd, piece, out);
                     self.write_span(simd, span, out);
-                } else if is_tabled {
-                    self.queue_run(simd, piece, number * rate + 1..(number + 1) * rate, out);
-                } else {
-                    let (first, count) = (span.first_owned() as f32, span.vertex_count() as usize);
-                    self.push_span(simd, (piece, number), span, first, count, Vec2::ZERO);
+                    continue;
+                }
+                let (first, count) = (span.first_owned() as f32, span.vertex_count() as usize);
+                match is_tabled {
+                    true => self.queue_run(simd, piece, number * rate + 1..(number + 1) * rate, out),
+                    false => self.push_span(simd, (piece, number), span, first, count, Vec2::ZERO),
+                }
+                if span.copies() > 1 {
+                    self.flush(simd, piece, out);
+                    self.repeat_span(span, side.line, out);
                 }
             }
         }

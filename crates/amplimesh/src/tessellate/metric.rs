@@ -16,9 +16,9 @@ use crate::surface::samples::{MAX_RATE, Samples};
 
 /// Probes along each side, less one.
 const STEPS: usize = 4;
-/// A piece is split if a grid would waste more than this share of its cells, and more than this many.
-const WASTED_SHARE: f32 = 0.3;
-const WASTED_CELLS: f32 = 48.0;
+/// A piece is split if a grid would waste more than such a share of its cells, and more than so many. A piece costs
+/// about as much time as the first count of cells; the second pair keeps small pieces even all the same.
+const TOLERATED_WASTE: [(f32, f32); 2] = [(0.4, 160.0), (0.6, 48.0)];
 /// Displacement lengthens an edge at most this many times. Where the normal flips, no rate would close the jump.
 const MAX_STRETCH: f32 = 8.0;
 /// In asked lengths.
@@ -238,7 +238,7 @@ fn diagonal(cells: impl Iterator<Item = (f32, f32, f32)>, rates: Vec2, sign: f32
 }
 
 fn is_wasteful(cells: f32, ideal: f32) -> bool {
-    cells - ideal > WASTED_CELLS.max(WASTED_SHARE * cells)
+    TOLERATED_WASTE.iter().any(|&(share, count)| cells - ideal > count.max(share * cells))
 }
 
 impl Needs {

@@ -14,6 +14,7 @@ mod metric;
 mod piece;
 pub(crate) mod plan;
 mod pool;
+mod repeat;
 mod rim;
 mod split;
 mod stitch;

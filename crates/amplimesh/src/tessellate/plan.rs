@@ -1,3 +1,5 @@
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use rayon::prelude::*;
 
 use super::dice::Dicer;
@@ -14,6 +16,7 @@ use crate::mesh::cage::Cage;
 use crate::mesh::output::{Mesh, Size};
 use crate::settings::{Detail, Length, MAX_LEVEL, Settings};
 use crate::surface::Surface;
+use crate::surface::lattice::MAX_TABLED_LEVEL;
 
 /// Every piece to dice, with its place in the output. It knows the mesh's exact size before a vertex exists.
 ///
@@ -22,8 +25,8 @@ pub struct Plan {
     pub(super) surface: Surface,
     pub(super) reliefs: Reliefs,
     pub(super) layout: Layout,
-    /// The level of every face, if the metric measured nothing.
-    pub(super) fixed_level: Option<u32>,
+    /// The level of every face, if it is one that common faces have tables for.
+    pub(super) tabled_level: Option<u32>,
     detail: Detail,
     max_subdivisions: u32,
 }
@@ -58,10 +61,19 @@ impl Plan {
             view: settings.camera.as_ref().map(View::new),
             outside_factor: settings.out_of_frustum_factor,
         };
-        let (pieces, lines) = split::split(&surface, &reliefs, &metric)?;
-        let layout = Layout::new(&surface, pieces, lines)?;
-        let fixed_level = metric.is_fixed().then(|| level.min(max_subdivisions));
-        Ok(Self { surface, reliefs, layout, fixed_level, detail, max_subdivisions })
+        let tabled_level = Some(level.min(max_subdivisions))
+            .filter(|&level| metric.is_fixed() && level <= MAX_TABLED_LEVEL && !reliefs.any());
+        let is_laid_out = AtomicBool::new(false);
+        let lay_out = || {
+            let layout = split::split(&surface, &reliefs, &metric)
+                .and_then(|(pieces, lines)| Layout::new(&surface, pieces, lines));
+            is_laid_out.store(true, Ordering::Relaxed);
+            layout
+        };
+        // Laying out is mostly serial, so the other threads make a start on the tables.
+        let prepare = || tabled_level.map(|level| surface.prepare_tables(level, &is_laid_out));
+        let layout = rayon::join(lay_out, prepare).0?;
+        Ok(Self { surface, reliefs, layout, tabled_level, detail, max_subdivisions })
     }
 
     /// The exact size of the mesh.
@@ -112,15 +124,10 @@ impl Plan {
             format!("a mesh of {} triangles", size.triangles)
         })?;
         let vertices = size.vertices as usize;
-        let Mesh { positions, normals, uvs, triangles } = mesh;
-        let (first, second) = rayon::join(
-            || resize_for_overwrite(positions, vertices).and_then(|()| resize_for_overwrite(normals, vertices)),
-            || {
-                resize_for_overwrite(uvs, if size.has_uvs { vertices } else { 0 })?;
-                resize_for_overwrite(triangles, size.triangles as usize)
-            },
-        );
-        first.and(second)?;
+        resize_for_overwrite(&mut mesh.positions, vertices)?;
+        resize_for_overwrite(&mut mesh.normals, vertices)?;
+        resize_for_overwrite(&mut mesh.uvs, if size.has_uvs { vertices } else { 0 })?;
+        resize_for_overwrite(&mut mesh.triangles, size.triangles as usize)?;
 
         let mut rest = Writer::new(mesh);
         let parts: Vec<(&ChunkPlan, Writer)> =

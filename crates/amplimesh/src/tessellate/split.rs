@@ -39,7 +39,8 @@ pub(crate) fn split(surface: &Surface, reliefs: &Reliefs, metric: &Metric) -> Re
         };
         let cuts: Vec<_> = pending
             .par_iter_mut()
-            .with_min_len(64)
+            .with_min_len(16)
+            .with_max_len(if metric.is_fixed() { usize::MAX } else { 64 })
             .map_init(|| judges.borrow(), |judge, piece| verdict(judge, piece))
             .collect();
         if pass == 0 && cuts.iter().all(Option::is_none) {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 
 use super::layout::ChunkPlan;
 use crate::lanes::*;
@@ -116,6 +116,15 @@ impl<'a> Writer<'a> {
             *slot = uv;
         }
         self.vertices_done += 1;
+    }
+
+    /// Appends the last `count` vertices again, with other UVs.
+    pub fn repeat(&mut self, count: usize, uvs: impl Iterator<Item = Vec2>) {
+        let at = self.vertices_done;
+        self.positions.copy_within(at - count..at, at);
+        self.normals.copy_within(at - count..at, at);
+        self.uvs[at..at + count].iter_mut().zip(uvs).for_each(|(slot, uv)| *slot = uv.into());
+        self.vertices_done += count;
     }
 
     /// Appends the first `count` of sixteen triangles.
