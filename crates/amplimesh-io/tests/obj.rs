@@ -145,6 +145,12 @@ fn materials_bring_their_height_maps() {
         (Some(0.4), Some(0.25), Some(Wrap::Clamp), Channel::Green)
     );
     assert_eq!(materials[2].displacement.clone().unwrap().unwrap_err().line, Some(5));
+
+    fs::write(folder.path().join("my library.mtl"), "").unwrap();
+    assert!(
+        read_in(folder.path(), text).unwrap().notices[0]
+            .ends_with("do not define the material 'Material #1' and 1 more")
+    );
 }
 
 #[test]

@@ -28,20 +28,33 @@ pub(super) fn read_libraries(obj: &Path, statements: &[String], model: &mut Mode
             }
         }
     }
+    let mut undefined: Names = model.materials.iter().map(|material| material.name.clone()).zip(0..).collect();
+    undefined.remove("");
+    let by_name = undefined.clone();
+    let mut all_read = !libraries.is_empty();
     for library in libraries {
-        if let Err(cause) = read(&library, model) {
+        if let Err(cause) = read(&library, &by_name, &mut undefined, model) {
             model.notices.push(format!("{cause}; going on without its materials"));
+            all_read = false;
         }
+    }
+    if let Some((name, _)) = undefined.iter().min_by_key(|&(_, index)| index).filter(|_| all_read) {
+        let others = if undefined.len() > 1 { format!(" and {} more", undefined.len() - 1) } else { String::new() };
+        model.notices.push(format!(
+            "{}: its MTL files do not define the material {}{others}",
+            obj.display(),
+            quoted(name)
+        ));
     }
 }
 
-fn read(path: &Path, model: &mut Model) -> crate::Result<()> {
-    let by_name: FxHashMap<String, usize> =
-        model.materials.iter().map(|material| material.name.clone()).zip(0..).collect();
+type Names = FxHashMap<String, usize>;
+
+fn read(path: &Path, by_name: &Names, undefined: &mut Names, model: &mut Model) -> crate::Result<()> {
     let mut current = None;
     statements(path, |line, keyword, rest| {
         match (keyword, current) {
-            ("newmtl", _) => current = by_name.get(rest).copied(),
+            ("newmtl", _) => current = undefined.remove(rest).or_else(|| by_name.get(rest).copied()),
             ("disp" | "map_disp", Some(material)) => {
                 model.materials[material].displacement =
                     Some(map_reference(path, rest).map_err(|message| Error::at(path, line, message)));

@@ -254,7 +254,10 @@ fn borrow_normals<'a, S: Simd>(
             let inside = [fma(u, 1.0 - STEP, STEP / 3.0), fma(v, 1.0 - STEP, STEP / 3.0)];
             let nearby = points_at(tree, library, part, Wanted { uvs: false, ..wanted }, inside).normal;
             let own = Lanes3::load(simd, &samples.normal, at);
-            own.or_else(sound, nearby.unit_or(Lanes3::splat(simd, Vec3::Z))).store(&mut samples.normal, at);
+            // A face with no area gets one fixed normal: noise would make displacement a cloud.
+            let fixed = Lanes3::splat(simd, Vec3::Z);
+            let nearby = nearby.unit_or(fixed).or_else(nearby.dot(nearby).simd_gt(DEGENERATE / 100.0), fixed);
+            own.or_else(sound, nearby).store(&mut samples.normal, at);
         },
     );
 }
