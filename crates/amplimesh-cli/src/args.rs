@@ -55,7 +55,7 @@ pub struct Subdivide {
     /// The cage, an OBJ file
     pub model: PathBuf,
     /// The number of refinement passes
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
     pub level: u32,
     /// The file to write: .obj, .ply or .glb. Only OBJ keeps creases
     #[arg(short, long, value_name = "OUT")]
@@ -91,14 +91,14 @@ pub struct SurfaceArgs {
 #[command(next_help_heading = "Detail")]
 struct DetailArgs {
     /// A fixed rate of 2^N segments on each cage edge; 0 only triangulates
-    #[arg(long, value_name = "N", conflicts_with = "edge_length")]
+    #[arg(long, value_name = "N", allow_negative_numbers = true, conflicts_with = "edge_length")]
     level: Option<u32>,
     /// Adapt to this length: 4px on screen, or 0.01 in world units; 0 divides until --max-subdivisions [default: 4px
     /// with a camera, else a length that suits the model and its map]
     #[arg(long, value_name = "L", allow_hyphen_values = true)]
     edge_length: Option<Length>,
     /// At most 2^N segments on a cage edge [default: 20; with --edge-length 0, 6]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
     max_subdivisions: Option<u32>,
 }
 

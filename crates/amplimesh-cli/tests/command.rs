@@ -128,6 +128,13 @@ fn a_materials_map_is_used_unless_the_flags_say_otherwise() {
     );
     assert_eq!(folder.json("bake wall.obj --level 0")["defaults"]["materials"]["brick"]["scale"], 0.5);
 
+    for name in ["fine.obj", "examples/fine.obj"] {
+        folder.json(&format!("subdivide wall.obj --level 1 -o {name}"));
+        assert_eq!(folder.json(&format!("bake {name} --level 0"))["defaults"]["materials"]["brick"]["scale"], 0.5);
+    }
+    folder.write("wall.mtl", "newmtl brick\ndisp -mm 0 3 C:\\Users\\artist\\map.png\n");
+    assert_eq!(top(""), 3.0);
+
     folder.write("wall.mtl", "newmtl brick\ndisp gone.png\n");
     folder.assert_fails("bake wall.obj", 1, "gone.png: cannot read it");
     assert_eq!(top("--no-displace"), 0.0);
@@ -165,6 +172,25 @@ fn threads_and_vector_width_do_not_change_the_file() {
         assert!(bake(5, "") == first && bake(2, "avx2") == first);
         // Without fused multiply-add the last bits differ, and with them perhaps a rate.
         assert!(bake(2, "sse2").len().abs_diff(first.len()) <= first.len() / 1000);
+    }
+}
+
+#[test]
+fn detail_that_floats_cannot_hold_gets_a_notice() {
+    let folder = Folder::new();
+    folder.write("far.obj", "v 4000000 0 0\nv 4000016 0 0\nv 4000016 16 0\nv 4000000 16 0\nf 1 2 3 4\n");
+    for (job, is_too_fine) in [
+        ("far.obj --edge-length 0.1", true),
+        ("far.obj --level 7", true),
+        ("far.obj --level 2", false),
+        ("far.obj --edge-length 4", false),
+        ("quad.obj", false),
+    ] {
+        assert_eq!(
+            folder.json(&format!("bake {job}"))["notices"].to_string().contains("nearer the origin"),
+            is_too_fine,
+            "{job}"
+        );
     }
 }
 

@@ -13,6 +13,8 @@ pub struct Model {
     pub cage: Cage<'static>,
     /// What [`Cage::materials`] refers to.
     pub materials: Vec<Material>,
+    /// The files that define the materials.
+    pub libraries: Vec<PathBuf>,
     /// What was left out or could not be found, for the user to read.
     pub notices: Vec<String>,
 }

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use amplimesh::{Cage, Plan, Scheme, Settings};
@@ -74,11 +74,13 @@ pub fn write_mesh(path: &Path, plan: &Plan, progress: &(dyn Fn(f32) + Sync)) -> 
 }
 
 /// Writes a cage, and returns the file's size. Only OBJ holds all of it: PLY has no creases, and GLB only triangles.
-pub fn write_cage(path: &Path, cage: &Cage, materials: &[Material]) -> Result<u64> {
+pub fn write_cage(path: &Path, cage: &Cage, materials: &[Material], libraries: &[PathBuf]) -> Result<u64> {
     cage.validate().map_err(|cause| Error::new(path, cause))?;
     let least_bytes = 4 * cage.indices.len() as u64 + 12 * cage.points.len() as u64;
     match Format::of(path)? {
-        Format::Obj => replace(path, least_bytes, |file| obj::write_cage(cage, materials, file)),
+        Format::Obj => replace(path, least_bytes, |file| {
+            obj::write_cage(cage, materials, &obj::library_names(path, libraries), file)
+        }),
         Format::Ply => replace(path, least_bytes, |file| ply::write_cage(cage, file)),
         Format::Glb => {
             let mut settings = Settings::level(0);

@@ -160,7 +160,7 @@ fn a_refined_cage_reads_back_whole() {
         let (cage, settings) = random::job(rng);
         let cage = amplimesh::subdivide(&Cage { materials: Vec::new().into(), ..cage }, rng.u32(..3), settings.surface)
             .unwrap();
-        write_cage(&folder.path().join("cage.obj"), &cage, &[]).unwrap();
+        write_cage(&folder.path().join("cage.obj"), &cage, &[], &[]).unwrap();
         let mut read = read_model(&folder.path().join("cage.obj")).unwrap().cage;
         read.options.scheme = Some(read.info(SurfaceOptions::default()).unwrap().scheme);
         assert_eq!(read, cage);

@@ -56,7 +56,7 @@ impl Object {
         if references.iter().all(Option::is_none)
             && (scale.or(midlevel).or(max_displacement).is_some() || wrap.is_some())
         {
-            let message = "there are settings for a height map, but the model brings none: name one to displace with";
+            let message = "there are settings for a height map, but the model brings none: name one with --displace";
             return Err(amplimesh_io::Error::new(&self.mesh, message).into());
         }
 
@@ -71,7 +71,7 @@ impl Object {
                 Some((.., heights)) => heights.clone(),
                 None => Arc::new(read_map(path, *channel).map_err(|mut cause| {
                     if *map == MapSource::Model {
-                        cause.message += " (the model's material names this height map: mend that, name another, or turn displacement off)";
+                        cause.message += " (the model's material names this height map: mend that, or use --displace or --no-displace)";
                     }
                     cause
                 })?),

@@ -6,6 +6,8 @@ use amplimesh_io::{Format, MapReference, Model, read_model, write_cage, write_me
 
 use crate::{Error, Object, Result};
 
+const HUGE_MESH: u64 = 100_000_000;
+
 /// What a job is doing.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Stage {
@@ -92,16 +94,31 @@ pub fn bake(object: &Object, output: Option<&Path>, progress: &(dyn Fn(Stage) + 
 
     progress(Stage::Building);
     let plan = Plan::new(&model.cage, &settings).map_err(|cause| refused(&object.mesh, cause))?;
+    // A default scale is a share of the whole model, which on a large ground towers over the camera.
+    let default_scale = plan.reliefs().iter().zip(&maps).find_map(|(relief, map)| {
+        let is_default = object.displace.scale.or(map.as_ref()?.scale).is_none() && settings.camera.is_some();
+        is_default.then_some(relief.as_ref()?.scale)
+    });
+    let with_hint = |mut cause: amplimesh_io::Error| {
+        if let Some(scale) = default_scale.filter(|_| plan.size().triangles > HUGE_MESH) {
+            cause.message += &format!(" (--scale was left at {scale}; a lower relief needs fewer triangles)");
+        }
+        cause
+    };
     let (bytes, geometry, write) = if let Some(output) = output {
         let planning = lap(&mut clock);
-        let written = write_mesh(output, &plan, &|share| progress(Stage::Writing(share)))?;
+        let written = write_mesh(output, &plan, &|share| progress(Stage::Writing(share))).map_err(with_hint)?;
         model.notices.extend((!model.materials.is_empty()).then(|| "the output has no materials".to_owned()));
         (written.bytes, planning + written.dicing, lap(&mut clock).saturating_sub(written.dicing))
     } else {
-        let _mesh = plan.bake().map_err(|cause| refused(&object.mesh, cause))?;
+        let _mesh = plan.bake().map_err(|cause| with_hint(amplimesh_io::Error::new(&object.mesh, cause)))?;
         (plan.size().bytes(), lap(&mut clock), Duration::ZERO)
     };
     let seconds = Seconds { read: read.as_secs_f64(), geometry: geometry.as_secs_f64(), write: write.as_secs_f64() };
+    if plan.lacks_precision() {
+        let notice = "32-bit positions cannot hold the asked detail everywhere: move the model nearer the origin, or ask for less";
+        model.notices.push(notice.to_owned());
+    }
     Ok(Baked { model, plan, maps, bytes, seconds })
 }
 
@@ -122,17 +139,13 @@ pub fn subdivide(
     progress(Stage::Building);
     let cage = amplimesh::subdivide(&model.cage, level, options).map_err(|cause| refused(input, cause))?;
     let geometry = lap(&mut clock).as_secs_f64();
-    let bytes = write_cage(output, &cage, &model.materials)?;
+    let bytes = write_cage(output, &cage, &model.materials, &model.libraries)?;
 
     let has_tags = !(cage.creases.is_empty() && cage.sharp_points.is_empty() && cage.holes.is_empty());
     let losses = [
         (format == Format::Glb, "GLB holds only triangles: write .obj to keep the polygons"),
         (format != Format::Obj && has_tags, "the output has no creases or hole faces: write .obj to keep them"),
-        (
-            format != Format::Obj && !model.materials.is_empty(),
-            "the output has no materials: write .obj to keep their names",
-        ),
-        (format == Format::Obj && !model.materials.is_empty(), "the output names its materials, but not their library"),
+        (format != Format::Obj && !model.materials.is_empty(), "the output has no materials: write .obj to keep them"),
     ];
     model.notices.extend(losses.into_iter().filter(|&(is_lost, _)| is_lost).map(|(_, notice)| notice.to_owned()));
     Ok(Subdivided { model, cage, bytes, seconds: Seconds { read, geometry, write: lap(&mut clock).as_secs_f64() } })

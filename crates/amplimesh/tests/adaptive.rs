@@ -180,3 +180,37 @@ fn a_needle_costs_no_more_than_its_length() {
     let needle = shapes::polygons(vec![[0.0, 0.0, 0.0], [100.0, 0.0, 0.0], [0.0, 0.1, 0.0]], &[[0, 1, 2]]);
     assert!(triangles(&needle, &Settings::edge_length(Length::World(0.05))) < 4 * 2000);
 }
+
+#[test]
+fn slivers_cost_far_less_than_a_grid_on_them() {
+    let cap = shapes::polygons(vec![[0.0, 0.0, 0.0], [100.0, 0.0, 0.0], [40.0, 0.1, 0.0]], &[[0, 1, 2]]);
+    let (mesh, report) = bake_manifold(&cap, &Settings::edge_length(Length::World(0.25)));
+    assert!(mesh.triangles.len() < 160 * 240 / 5 && (report.area - 5.0).abs() < 1e-3, "{}", mesh.triangles.len());
+    assert_even(&mesh, None, 0.25);
+
+    // Catmull-Clark draws a pipe's caps out into cones, on which both directions run along the pipe.
+    let mut pipe = shapes::bullet(8);
+    pipe.points.to_mut().iter_mut().for_each(|point| *point = [0.025 * point[0], 0.025 * point[1], 6.0 * point[2]]);
+    let (mesh, report) = bake_manifold(&pipe, &Settings::edge_length(Length::World(0.01)));
+    assert!((mesh.triangles.len() as f64) < 10.0 * 2.0 * report.area / 1e-4, "{}", mesh.triangles.len());
+    assert_even(&mesh, None, 0.01);
+}
+
+#[test]
+fn stretched_cages_stay_whole_and_within_the_asked_length() {
+    for_each_seed(80, |rng| {
+        let surface = SurfaceOptions { boundary: None, ..random::surface(rng) };
+        let (mut cage, thinness) = (random::cage(rng, surface.scheme.unwrap()), between(rng, 0.01, 0.1));
+        cage.points.to_mut().iter_mut().for_each(|point| *point = [point[0], thinness * point[1], thinness * point[2]]);
+        assert_even(
+            &bake_manifold(&cage, &Settings { surface, ..Settings::edge_length(Length::World(0.012)) }).0,
+            None,
+            0.012,
+        );
+        let camera = Camera::new((random::vector(rng).normalize() * 4.0).into(), [0.0; 3]);
+        let settings =
+            Settings { surface, displacement: rng.bool().then(|| random::displacement(rng)), ..on_screen(4.0, camera) };
+        let (mesh, _) = bake_manifold(&cage, &settings);
+        assert!(settings.displacement.is_some() || edge_lengths(&mesh, Some(&camera))[1] <= 1.6 * 4.0);
+    });
+}

@@ -68,6 +68,9 @@ fn default_detail_suits_the_model() {
     let count = |cage: &Cage, settings: &Settings| bake_manifold(cage, settings).0.triangles.len();
     assert_eq!(count(&shapes::octahedron(), &Settings::default()), 8);
     assert!((200_000..250_000).contains(&count(&shapes::ground(2, 700.0), &Settings::default())));
+    let mut wire = shapes::cube();
+    wire.points.to_mut().iter_mut().for_each(|point| *point = [1e3 * point[0], 0.01 * point[1], 0.01 * point[2]]);
+    assert!(Plan::new(&wire, &Settings::default()).unwrap().size().triangles < 5_100_000);
     let mapped = Settings { displacement: Some(shapes::map_of(512, |_, _| 0.0)), ..Settings::default() };
     assert!((480_000..600_000).contains(&count(&shapes::ground(2, 0.01), &mapped)));
 }

@@ -32,12 +32,13 @@ pub(super) fn read_libraries(obj: &Path, statements: &[String], model: &mut Mode
     undefined.remove("");
     let by_name = undefined.clone();
     let mut all_read = !libraries.is_empty();
-    for library in libraries {
-        if let Err(cause) = read(&library, &by_name, &mut undefined, model) {
+    for library in &libraries {
+        if let Err(cause) = read(library, &by_name, &mut undefined, model) {
             model.notices.push(format!("{cause}; going on without its materials"));
             all_read = false;
         }
     }
+    model.libraries = libraries;
     if let Some((name, _)) = undefined.iter().min_by_key(|&(_, index)| index).filter(|_| all_read) {
         let others = if undefined.len() > 1 { format!(" and {} more", undefined.len() - 1) } else { String::new() };
         model.notices.push(format!(
@@ -58,6 +59,11 @@ fn read(path: &Path, by_name: &Names, undefined: &mut Names, model: &mut Model) 
             ("disp" | "map_disp", Some(material)) => {
                 model.materials[material].displacement =
                     Some(map_reference(path, rest).map_err(|message| Error::at(path, line, message)));
+            }
+            ("disp" | "map_disp", None) if by_name.is_empty() => {
+                model
+                    .notices
+                    .push(Error::at(path, line, "left out this height map, as no face has a usemtl").to_string());
             }
             _ => {}
         }
@@ -81,7 +87,8 @@ fn map_reference(library: &Path, mut text: &str) -> Parsed<MapReference> {
             ("-imfchan", "m") => map.channel = Channel::Alpha,
             ("-mm", base) => {
                 let (gain, rest) = split_word(text);
-                let (base, gain) = (number(base)?, number(gain)?);
+                let explain = |cause| format!("{cause}: -mm takes a base and a gain");
+                let (base, gain) = (number(base).map_err(explain)?, number(gain).map_err(explain)?);
                 if gain == 0.0 && base != 0.0 {
                     return Err("-mm has a gain of 0, which leaves nothing of the map: give it another".into());
                 }

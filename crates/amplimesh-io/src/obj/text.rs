@@ -69,7 +69,10 @@ pub(super) fn number(word: &str) -> Parsed<f32> {
     }
 }
 
-/// A file that another names, which may have been written on Windows.
+/// A file that another names. Exporters write Windows paths, and folders that only their own machine has.
 pub(super) fn beside(file: &Path, name: &str) -> PathBuf {
-    file.parent().unwrap_or(Path::new("")).join(name.trim_matches('"').replace('\\', "/"))
+    let (folder, name) = (file.parent().unwrap_or(Path::new("")), name.trim_matches('"').replace('\\', "/"));
+    let (named, bare) = (folder.join(&name), folder.join(name.rsplit('/').next().unwrap_or_default()));
+    let is_absolute = name.starts_with('/') || name.get(1..3) == Some(":/");
+    if is_absolute && !named.exists() && bare.is_file() { bare } else { named }
 }

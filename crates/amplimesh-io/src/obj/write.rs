@@ -1,5 +1,6 @@
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
 
 use amplimesh::{Cage, Chunk, Size};
 
@@ -53,10 +54,23 @@ pub(crate) fn write_mesh(streamer: &mut Streamer, file: &mut File) -> io::Result
     streamer.pass(0.7..1.0, |chunk, text| push_faces(chunk.triangles, has_uvs, text), |_, text| file.write_all(text))
 }
 
-pub(crate) fn write_cage(cage: &Cage, materials: &[Material], file: &mut File) -> io::Result<()> {
+/// How an OBJ at `path` names the libraries: from its own folder if they are in there, else in full.
+pub(crate) fn library_names(path: &Path, libraries: &[PathBuf]) -> Vec<String> {
+    let folder = std::path::absolute(path).ok().and_then(|path| path.parent()?.canonicalize().ok()).unwrap_or_default();
+    let name = |library: PathBuf| library.strip_prefix(&folder).unwrap_or(&library).to_string_lossy().into_owned();
+    libraries.iter().filter_map(|library| library.canonicalize().ok()).map(name).collect()
+}
+
+/// A statement whose name stays on its own line.
+fn push_named(keyword: &str, name: &str, text: &mut Vec<u8>) -> io::Result<()> {
+    writeln!(text, "{keyword} {}", name.replace(char::is_control, " ").trim_end_matches('\\'))
+}
+
+pub(crate) fn write_cage(cage: &Cage, materials: &[Material], libraries: &[String], file: &mut File) -> io::Result<()> {
     const BLOCK: usize = 1 << 12;
     let (mut out, mut text, mut digits) = (BufWriter::with_capacity(1 << 20, file), Vec::new(), itoa::Buffer::new());
     let mut flush = |text: &mut Vec<u8>| out.write_all(text).map(|()| text.clear());
+    libraries.iter().try_for_each(|library| push_named("mtllib", library, &mut text))?;
     for block in cage.points.chunks(BLOCK) {
         push_values("v", block, &mut text);
         flush(&mut text)?;
@@ -73,8 +87,7 @@ pub(crate) fn write_cage(cage: &Cage, materials: &[Material], file: &mut File) -
             .and_then(|&index| materials.get(index as usize))
             .map_or("", |material| &material.name);
         if name != current {
-            // A name stays on its own line.
-            writeln!(text, "usemtl {}", name.replace(char::is_control, " ").trim_end_matches('\\'))?;
+            push_named("usemtl", name, &mut text)?;
             current = name;
         }
         text.push(b'f');

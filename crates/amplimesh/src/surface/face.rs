@@ -11,8 +11,6 @@ use super::samples::Samples;
 use super::tree::Tree;
 use crate::lanes::*;
 
-/// A face that has grown more patches than this, per corner, starts afresh. That bounds memory at very high rates.
-const MAX_PATCHES: usize = 256;
 /// A scaled normal whose square is less than this is rounding noise.
 pub(super) const DEGENERATE: f32 = 1e-11;
 
@@ -107,8 +105,9 @@ fn fill_controls(
 
 impl<'a> LoadedFace<'a> {
     #[inline(always)]
-    pub fn is_overgrown(&self, size: u32) -> bool {
-        self.geometry.patch_count + self.uvs.patch_count > MAX_PATCHES * size as usize
+    pub fn prune(&mut self) {
+        self.geometry.prune();
+        self.uvs.prune();
     }
 
     #[inline(never)]

@@ -115,9 +115,10 @@ impl<'a> Sampler<'a> {
         self.clock = self.clock.wrapping_add(1);
         (self.loaded[slot], self.used[slot]) = (face, self.clock);
         let loaded = &mut self.faces[slot];
-        if is_new || loaded.is_overgrown(faces.size(face)) {
+        if is_new {
             loaded.load(simd, self.surface, face, &mut self.scratch);
         }
+        loaded.prune();
         (loaded, (domain - faces.corners(face).start) as usize)
     }
 }

@@ -28,8 +28,8 @@ struct Channel<const N: usize> {
 impl Channel<3> {
     fn of_points(surface: &Surface) -> Self {
         let topology = &surface.topology;
-        // As in OpenSubdiv, a face that doubles back along an edge that it shares makes a new edge.
-        let stands_alone = |half: u32| topology.doubles_back(half) && topology.adjacency.halves_with(half).count() > 2;
+        // As in OpenSubdiv, a face that doubles back along an edge makes a new edge.
+        let stands_alone = |half: u32| topology.doubles_back(half);
         let edges = Labels::of_groups(&topology.net.faces, |half| {
             topology
                 .adjacency

@@ -50,7 +50,7 @@ pub(crate) struct Tree<'a> {
     links: Vec<u32>,
     values: Vec<Value>,
     patches: Vec<Patch>,
-    pub patch_count: usize,
+    patch_count: usize,
     /// The face's own size, per channel.
     reach: Value,
 }
@@ -62,6 +62,21 @@ impl<'a> Tree<'a> {
         self.patch_count = 0;
         self.links.clear();
         self.links.resize(domains, NONE);
+    }
+
+    /// Forgets all but the root once the tree is large, which bounds memory at very high rates and on huge n-gons.
+    #[inline(always)]
+    pub fn prune(&mut self) {
+        const MAX_PATCHES: usize = 1 << 10;
+        let Some(root) = self.nodes.first() else { return };
+        let own = root.refined as usize + root.branch.stencils.len();
+        if self.patch_count > MAX_PATCHES || self.values.len() > 16 * (own + MAX_PATCHES) {
+            self.links.truncate(root.links as usize + LIMIT + 1);
+            self.links.iter_mut().filter(|link| **link != 0).for_each(|link| *link = NONE);
+            self.values.truncate(own);
+            self.nodes.truncate(1);
+            self.patch_count = 0;
+        }
     }
 
     /// Becomes a smooth face with these control points.

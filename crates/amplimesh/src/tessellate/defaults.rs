@@ -4,6 +4,7 @@ use glam::{Vec2, Vec3};
 
 use crate::displace::Reliefs;
 use crate::mesh::cage::Cage;
+use crate::mesh::output::Size;
 use crate::settings::{Detail, Length, Settings};
 use crate::surface::Surface;
 
@@ -33,8 +34,18 @@ pub(crate) fn detail(settings: &Settings, cage: &Cage, surface: &Surface, relief
             }
         }
     }
-    let length = (area / texels.clamp(FEWEST_CELLS, MOST_CELLS)).sqrt();
-    // Two digits, so that the user can type it back in.
+    rounded((area / texels.clamp(FEWEST_CELLS, MOST_CELLS)).sqrt())
+}
+
+/// A longer length, if the one chosen from the area gave far too much, as it does on a wire.
+pub(crate) fn coarser(chosen: Detail, size: Size, cage: &Cage) -> Option<Detail> {
+    let Detail::EdgeLength(Length::World(length)) = chosen else { return None };
+    let excess = size.triangles as f64 / (5.0 * MOST_CELLS + 16.0 * cage.indices.len() as f64);
+    (excess > 1.0).then(|| rounded(1.5 * f64::from(length) * excess.sqrt()))
+}
+
+/// To two digits, so that the user can type it back in.
+fn rounded(length: f64) -> Detail {
     match format!("{length:.1e}").parse() {
         Ok(length) if length > 0.0 => Detail::EdgeLength(Length::World(length)),
         _ => Detail::Level(0),

@@ -260,7 +260,13 @@ impl<'a> Dicer<'a> {
         let (layout, piece) = (self.layout, job.piece);
         if piece.shape != Shape::Corner {
             job.frame.grid.write_triangles(simd, piece.first_inner_vertex, out);
-            self.stitcher.write_rim(simd, layout, &self.surface.topology, job, out);
+            self.stitcher.write_rim(
+                simd,
+                (layout, &self.surface.topology),
+                (&mut self.sampler, &mut self.samples),
+                job,
+                out,
+            );
         } else if let Some(corners) = layout.corner_triangles[piece.domain as usize] {
             out.push_triangle(corners.map(|corner| layout.hubs[corner as usize].vertex));
         }

@@ -1,11 +1,12 @@
-//! Decides whether a piece can be diced evenly, and at what rates.
-//!
-//! The piece is probed on a lattice of sixteen cells. A side's rate comes from the lengths along that side alone.
+//! Measures how many segments a piece needs, by probing it on a lattice of sixteen cells.
 
-use glam::Vec2;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use glam::Vec3;
 
 use super::grid::Grid;
-use super::piece::{Cut, Piece, Rates, Shape, longest_side};
+use super::piece::{Cut, Piece, Rates, Shape};
+use super::verdict::{Lattice, Needs, QUAD, STEPS, Sliver, TRIANGLE, Verdict};
 use super::view::{Cells, View};
 use crate::displace::{Displacer, Reliefs};
 use crate::lanes::*;
@@ -14,15 +15,13 @@ use crate::surface::Surface;
 use crate::surface::sampler::Sampler;
 use crate::surface::samples::{MAX_RATE, Samples};
 
-/// Probes along each side, less one.
-const STEPS: usize = 4;
-/// A piece is split if a grid would waste more than such a share of its cells, and more than so many. A piece costs
-/// about as much time as the first count of cells; the second pair keeps small pieces even all the same.
-const TOLERATED_WASTE: [(f32, f32); 2] = [(0.4, 160.0), (0.6, 48.0)];
+/// A piece whose two directions meet at an angle with less than this sine may be a sliver.
+const SLIVER_SINE: f32 = 0.3;
+/// Points closer than this share of their coordinates might round to one position.
+pub(crate) const RESOLUTION: f32 = 3.0 * f32::EPSILON;
+const STRAIGHT_COSINE: f32 = 0.9;
 /// Displacement lengthens an edge at most this many times. Where the normal flips, no rate would close the jump.
 const MAX_STRETCH: f32 = 8.0;
-/// In asked lengths.
-const LONGEST_DIAGONAL: f32 = 1.45;
 
 #[derive(Debug)]
 pub(crate) struct Metric {
@@ -33,48 +32,9 @@ pub(crate) struct Metric {
     pub outside_cap: f32,
     pub view: Option<View>,
     pub outside_factor: f32,
+    /// Set once a piece has had to stay coarser than asked, for want of digits.
+    pub lacks_precision: AtomicBool,
 }
-
-pub(crate) enum Verdict {
-    Dice(Rates),
-    /// With an estimate of the triangles that the parts will have.
-    Split(Cut, f32),
-}
-
-/// How many segments each cell's edges need, and so the piece's.
-struct Needs {
-    /// Per edge of a cell, in the order of a quad's sides. A triangle has edges 0, 1 and 3.
-    edges: [[f32; WIDTH]; 4],
-    /// The dot product of each cell's two directions, in the same units.
-    shear: [f32; WIDTH],
-}
-
-/// The probe at each corner of each cell, and which cells lie along each side.
-struct Lattice {
-    corners: [[usize; WIDTH]; 4],
-    sides: [[usize; STEPS]; 4],
-}
-
-const QUAD: Lattice = Lattice {
-    corners: [
-        [0, 1, 2, 3, 5, 6, 7, 8, 10, 11, 12, 13, 15, 16, 17, 18],
-        [1, 2, 3, 4, 6, 7, 8, 9, 11, 12, 13, 14, 16, 17, 18, 19],
-        [6, 7, 8, 9, 11, 12, 13, 14, 16, 17, 18, 19, 21, 22, 23, 24],
-        [5, 6, 7, 8, 10, 11, 12, 13, 15, 16, 17, 18, 20, 21, 22, 23],
-    ],
-    sides: [[0, 1, 2, 3], [3, 7, 11, 15], [12, 13, 14, 15], [0, 4, 8, 12]],
-};
-
-/// Ten cells point up and six down. Each repeats its last corner.
-const TRIANGLE: Lattice = Lattice {
-    corners: [
-        [0, 1, 2, 3, 5, 6, 7, 9, 10, 12, 6, 7, 8, 10, 11, 13],
-        [1, 2, 3, 4, 6, 7, 8, 10, 11, 13, 5, 6, 7, 9, 10, 12],
-        [5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 1, 2, 3, 6, 7, 10],
-        [5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 1, 2, 3, 6, 7, 10],
-    ],
-    sides: [[0, 1, 2, 3], [3, 6, 8, 9], [0; STEPS], [0, 4, 7, 9]],
-};
 
 /// One thread's means of judging pieces.
 pub(crate) struct Judge<'a> {
@@ -109,12 +69,12 @@ impl<'a> Judge<'a> {
             let rate = (self.metric.cap * extents[0]).max(1.0);
             return match rate > MAX_RATE as f32 {
                 true => Verdict::Split(Cut::Quarters, rate * rate * if is_triangle { 1.0 } else { 2.0 }),
-                false => Verdict::Dice(Rates { sides: [rate as u8; 4], inner: [rate as u8; 4], main_diagonal: false }),
+                false => Verdict::Dice(Rates { sides: [rate as u8; 4], inner: [rate as u8; 4], ..Rates::default() }),
             };
         };
 
         let lattice = if is_triangle { &TRIANGLE } else { &QUAD };
-        let needs = dispatch!(simd => {
+        let mut needs = dispatch!(simd => {
             let grid = Grid { is_triangle, columns: STEPS as u8, rows: STEPS as u8, ..Grid::default() };
             let corners = if is_triangle { [0, 1, 2, 2].map(|corner| piece.corners[corner]) } else { piece.corners };
             samples.len = 0;
@@ -135,11 +95,10 @@ impl<'a> Judge<'a> {
             self.metric.needs(simd, samples, [base, moved], reach, extents)
         });
         let caps = extents.map(|extent| (self.metric.cap * extent).floor().max(1.0));
-        if is_triangle {
-            needs.judge_triangle(caps)
-        } else {
-            needs.judge_quad(Vec2::new(caps[0].max(caps[2]), caps[1].max(caps[3])))
+        if let Some(sliver) = &mut needs.sliver {
+            sliver.is_straight &= !piece.sides().iter().any(|side| side.start().is_between_two_faces(topology));
         }
+        needs.judge(is_triangle, caps)
     }
 }
 
@@ -168,7 +127,8 @@ impl Metric {
         reach: f32,
         extents: [f32; 4],
     ) -> Needs {
-        let (mut measured, mut gap) = (moved, splat(simd, 0.0));
+        let (mut measured, mut gap, mut per_unit) = (moved, splat(simd, 0.0), splat(simd, 1.0));
+        let is_triangle = samples.len < WIDTH;
         if let Some(view) = &self.view {
             let size = (base[2] - base[0]).length().max((base[3] - base[1]).length());
             // The surface bulges from a cell by about its size times the turn of its normal, over eight.
@@ -184,17 +144,18 @@ impl Metric {
                 fma(size, turn.reduce_max() / 8.0, reach),
             );
             if matches!(self.length, Length::Pixels(_)) {
-                measured = view.to_pixels(simd, view.to_camera(simd, samples.origin, moved), gap.simd_eq(0.0));
+                let seen = view.to_camera(simd, samples.origin, moved);
+                (measured, per_unit) =
+                    (view.to_pixels(simd, seen, gap.simd_eq(0.0)), view.pixels_per_unit(simd, &seen));
             }
         }
         let cap =
             gap.simd_eq(0.0).select(splat(simd, self.cap), splat(simd, self.outside_cap.min(self.cap))) / STEPS as f32;
         let per_length = splat(simd, 1.0) / (fma(gap, 4.0 * self.outside_factor, 1.0) * self.length.value().max(1e-18));
-        // Closer points than this would round to one position.
-        let resolution = (base[0].reach().max(base[2].reach()) + samples.origin.abs().max_element()).max(1e-18)
-            * (4.0 * f32::EPSILON);
+        let resolution =
+            (base[0].reach().max(base[2].reach()) + samples.origin.abs().max_element()).max(1e-18) * RESOLUTION;
 
-        let mut needs = Needs { edges: [[0.0; WIDTH]; 4], shear: [0.0; WIDTH] };
+        let mut needs = Needs { edges: [[0.0; WIDTH]; 4], shear: [0.0; WIDTH], sliver: None };
         let mut is_free = gap.simd_ge(0.0);
         for (edge, extent) in extents.into_iter().enumerate() {
             let (next, mut need) = ((edge + 1) % 4, cap * extent);
@@ -202,7 +163,11 @@ impl Metric {
                 let length = (moved[next] - moved[edge]).length();
                 let counted = length.min((base[next] - base[edge]).length() * MAX_STRETCH);
                 let asked = (measured[next] - measured[edge]).length() * per_length * (counted / length.max(1e-30));
-                need = need.min(counted / resolution).min(asked);
+                need = need.min(asked);
+                if (counted / resolution * 1.5).simd_lt(need).any_true() && need.reduce_max() > 1.0 / STEPS as f32 {
+                    self.lacks_precision.store(true, Ordering::Relaxed);
+                }
+                need = need.min(counted / resolution);
                 is_free &= need.simd_eq(asked);
             }
             needs.edges[edge] = need.into();
@@ -210,114 +175,33 @@ impl Metric {
         if self.length.value() > 0.0 {
             let (main, other) = ((measured[2] - measured[0]) * per_length, (measured[3] - measured[1]) * per_length);
             needs.shear = is_free.select((main.dot(main) - other.dot(other)) / 4.0, splat(simd, 0.0)).into();
+
+            if is_free.all_true() {
+                needs.sliver = sliver(simd, &base, is_triangle, per_length * per_unit);
+            }
         }
         needs
     }
 }
 
-/// The segments across a whole piece at a cell's need. Rounding error does not earn a segment.
-fn rate(need: f32) -> f32 {
-    (need * STEPS as f32 * 0.999).ceil().max(1.0)
-}
-
-fn largest(values: impl IntoIterator<Item = f32>) -> f32 {
-    values.into_iter().fold(0.0, |largest, value| if value > largest { value } else { largest })
-}
-
-/// The cells that rates suited to each lattice cell would make.
-fn ideal_cells(needs: impl Iterator<Item = (f32, f32)>) -> f32 {
-    needs.map(|(u, v)| u.max(1.0 / STEPS as f32) * v.max(1.0 / STEPS as f32)).sum()
-}
-
-/// The longest diagonal of a grid, in asked lengths, from each lattice cell's two needs and their dot product.
-/// `sign` is 1 for the main diagonal and -1 for the other.
-fn diagonal(cells: impl Iterator<Item = (f32, f32, f32)>, rates: Vec2, sign: f32) -> f32 {
-    let share = STEPS as f32 / rates;
-    let square = |(u, v, dot)| (Vec2::new(u, v) * share).length_squared() + sign * 2.0 * dot * share.element_product();
-    largest(cells.map(square)).sqrt()
-}
-
-fn is_wasteful(cells: f32, ideal: f32) -> bool {
-    TOLERATED_WASTE.iter().any(|&(share, count)| cells - ideal > count.max(share * cells))
-}
-
-impl Needs {
-    fn side_rate(&self, lattice: &Lattice, edge: usize) -> f32 {
-        rate(largest(lattice.sides[edge].map(|cell| self.edges[edge][cell])))
+/// Measures the cells as a sliver, if they are one. `scale` is in asked lengths per unit.
+#[inline(always)]
+fn sliver<S: Simd>(simd: S, &[a, b, c, d]: &Cells<S>, is_triangle: bool, scale: Lanes<S>) -> Option<Sliver> {
+    // In lane order, whatever the CPU's width.
+    let sum = |lanes: [f32; WIDTH]| lanes.iter().sum::<f32>();
+    let edges = [b - a, d - a, c - b, if is_triangle { b - a } else { c - d }];
+    let area = (c - a).cross(d - b).length() * if is_triangle { 1.0 } else { 0.5 };
+    if sum(area.into()) >= SLIVER_SINE * sum((edges[0].length() * edges[1].length()).into()) {
+        return None;
     }
-
-    fn judge_quad(&self, caps: Vec2) -> Verdict {
-        let [u, v]: [[f32; WIDTH]; 2] =
-            [0, 1].map(|edge| std::array::from_fn(|cell| self.edges[edge][cell].max(self.edges[edge + 2][cell])));
-        let needs = Vec2::new(largest(u), largest(v));
-        let mut rates = needs.map(rate);
-        let ideal = ideal_cells(u.into_iter().zip(v));
-        if rates.max_element() <= MAX_RATE as f32 && !is_wasteful(rates.element_product(), ideal) {
-            let cells = (0..WIDTH).map(|cell| (u[cell], v[cell], self.shear[cell]));
-            let (main, other) = (diagonal(cells.clone(), rates, 1.0), diagonal(cells, rates, -1.0));
-            if main.min(other) > LONGEST_DIAGONAL && self.shear != [0.0; WIDTH] {
-                rates = (rates * main.min(other) / LONGEST_DIAGONAL).ceil().min(caps).min(Vec2::splat(MAX_RATE as f32));
-            }
-            let sides = [0, 1, 2, 3].map(|side| self.side_rate(&QUAD, side) as u8);
-            return Verdict::Dice(Rates {
-                sides,
-                inner: [0, 1, 0, 1].map(|axis| rates[axis] as u8),
-                main_diagonal: main < other * 0.999,
-            });
-        }
-
-        // The cells that a cut across each axis would save.
-        let saving = |axis: usize| {
-            let half = |half: usize| {
-                let cells = (0..WIDTH).filter(|cell| [cell % STEPS, cell / STEPS][axis] / (STEPS / 2) == half);
-                let mut needs =
-                    Vec2::new(largest(cells.clone().map(|cell| u[cell])), largest(cells.map(|cell| v[cell])));
-                needs[axis] /= 2.0;
-                needs.map(rate).element_product()
-            };
-            if rates[axis] < 2.0 { f32::MIN } else { rates.element_product() - half(0) - half(1) }
-        };
-        let savings = Vec2::new(saving(0), saving(1));
-        let cuts = if is_wasteful(rates.element_product(), ideal) && savings.max_element() > 0.0 {
-            savings.cmpge(Vec2::splat(0.6 * savings.max_element()))
-        } else {
-            rates.cmpgt(Vec2::splat((0.6 * rates.max_element()).min(MAX_RATE as f32).max(1.0)))
-        };
-        let cut = if cuts.all() { Cut::Quarters } else { Cut::Across(usize::from(cuts.y)) };
-        Verdict::Split(cut, 2.0 * ideal)
+    let points_down = count_from(simd, 0).simd_ge(if is_triangle { 10.0 } else { WIDTH as f32 });
+    let (mut longest, mut is_straight) = (splat(simd, f32::MIN_POSITIVE), true);
+    for edge in edges {
+        let first = Lanes3::splat(simd, Vec3::new(edge.x[0], edge.y[0], edge.z[0]));
+        let agreement = points_down.select(-edge.dot(first), edge.dot(first));
+        is_straight &= agreement.simd_gt(edge.length() * first.length() * STRAIGHT_COSINE).all_true();
+        longest = longest.max(edge.length());
     }
-
-    fn judge_triangle(&self, caps: [f32; 4]) -> Verdict {
-        const EDGES: [usize; 4] = [0, 1, 3, 3];
-        let mut rates = EDGES.map(|edge| rate(largest(self.edges[edge])));
-        let long = longest_side(rates);
-        let (a, b) = ((long + 1) % 3, (long + 2) % 3);
-        let (short, middle) = if rates[a] < rates[b] { (a, b) } else { (b, a) };
-        let ideal = ideal_cells(self.edges[EDGES[short]].into_iter().zip(self.edges[EDGES[middle]]));
-        if rates[long] > MAX_RATE as f32 || is_wasteful(rates[short] * rates[middle], ideal) {
-            return Verdict::Split(
-                if 3.0 * rates[short] < rates[middle] { Cut::Tip((short + 2) % 3) } else { Cut::Quarters },
-                ideal,
-            );
-        }
-        // The grid's diagonals, and the steps along its long side, are longer than asked if the triangle is obtuse.
-        let [u, v, w] = [short, middle, long].map(|side| &self.edges[EDGES[side]]);
-        let cells =
-            (0..WIDTH).map(|cell| (u[cell], v[cell], (u[cell].powi(2) + v[cell].powi(2) - w[cell].powi(2)) / 2.0));
-        let excess = diagonal(cells, Vec2::new(rates[short], rates[middle]), -1.0) / LONGEST_DIAGONAL;
-        if excess > 1.0 {
-            for side in [short, middle] {
-                rates[side] = (rates[side] * excess).ceil().min(rates[long]).min(caps[EDGES[side]]);
-            }
-        }
-        let mut sides = EDGES.map(|edge| self.side_rate(&TRIANGLE, edge));
-        // The long side needs a vertex beside each row of the grid, whichever side that now is.
-        let long = longest_side(rates);
-        sides[long] = sides[long].max(rates[(long + 1) % 3]).max(rates[(long + 2) % 3]);
-        Verdict::Dice(Rates {
-            sides: sides.map(|rate| rate as u8),
-            inner: rates.map(|rate| rate as u8),
-            main_diagonal: false,
-        })
-    }
+    let width = (area / longest * scale).reduce_max() * STEPS as f32;
+    Some(Sliver { area: sum((area * scale * scale).into()), width, is_straight })
 }

@@ -19,5 +19,6 @@ mod rim;
 mod split;
 mod stitch;
 pub(crate) mod stream;
+mod verdict;
 mod view;
 mod writer;

@@ -3,12 +3,26 @@
 use glam::Vec2;
 
 use super::grid::Grid;
+use crate::surface::topology::{PointKind, Topology};
 
 /// A place on a line, from 0 to 1.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Anchor {
     pub line: u32,
     pub at: f32,
+}
+
+impl Anchor {
+    /// Whether it is a cage point that just two faces surround. Joining the sides there might repeat the other's edge.
+    #[inline(always)]
+    pub fn is_between_two_faces(self, topology: &Topology) -> bool {
+        let kind = topology
+            .indices
+            .get(self.line as usize)
+            .filter(|_| self.at == 0.0)
+            .map(|&point| topology.kinds[point as usize]);
+        !matches!(kind, None | Some(PointKind::Plain(3..))) && topology.net.is_between_two_faces(self.line)
+    }
 }
 
 /// The part of a line that a piece has on its left.
@@ -62,6 +76,8 @@ pub(crate) struct Rates {
     pub inner: [u8; 4],
     /// A quad's cells are cut from their first corner to their third.
     pub main_diagonal: bool,
+    /// It has no grid: its border's vertices join their nearest neighbours in space.
+    pub is_sliver: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -138,6 +154,10 @@ impl Piece {
     pub fn frame(&self) -> Frame {
         let Rates { inner, main_diagonal, .. } = self.rates;
         let grid = Grid { is_triangle: false, columns: inner[0], rows: inner[1], main_diagonal, mirrored: false };
+        if self.rates.is_sliver {
+            let grid = Grid { is_triangle: self.shape == Shape::Triangle, columns: 1, rows: 1, ..grid };
+            return Frame { grid, corners: [0, 1, 2, 3] };
+        }
         if self.shape != Shape::Triangle {
             return Frame { grid, corners: [0, 1, 2, 3] };
         }

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::dice::Dicer;
 use super::layout::{ChunkPlan, Layout};
-use super::metric::Metric;
+use super::metric::{Metric, RESOLUTION};
 use super::pool::Pool;
 use super::view::View;
 use super::writer::Writer;
@@ -27,6 +27,7 @@ pub struct Plan {
     pub(super) layout: Layout,
     /// The level of every face, if it is one that common faces have tables for.
     pub(super) tabled_level: Option<u32>,
+    metric: Metric,
     detail: Detail,
     max_subdivisions: u32,
 }
@@ -34,6 +35,16 @@ pub struct Plan {
 impl Plan {
     /// Checks the job, does the topology work and chooses the rates.
     pub fn new(cage: &Cage, settings: &Settings) -> Result<Self> {
+        let mut plan = Self::with_detail(cage, settings, settings.detail)?;
+        while settings.detail.is_none()
+            && let Some(coarser) = defaults::coarser(plan.detail, plan.size(), cage)
+        {
+            plan = Self::with_detail(cage, settings, Some(coarser))?;
+        }
+        Ok(plan)
+    }
+
+    fn with_detail(cage: &Cage, settings: &Settings, detail: Option<Detail>) -> Result<Self> {
         settings.validate()?;
         let surface = Surface::new(cage, settings.surface)?;
         ensure!(
@@ -42,7 +53,7 @@ impl Plan {
             "no face has a surface: each is a hole, has no area, or touches an open edge under the boundary rule 'none'"
         );
         let reliefs = Reliefs::new(settings, cage)?;
-        let detail = settings.detail.unwrap_or_else(|| defaults::detail(settings, cage, &surface, &reliefs));
+        let detail = detail.unwrap_or_else(|| defaults::detail(settings, cage, &surface, &reliefs));
         let (length, usual_cap, level) = match detail {
             Detail::Level(level) => (Length::World(0.0), MAX_LEVEL, level),
             Detail::EdgeLength(length) => (length, if length.value() == 0.0 { 6 } else { MAX_LEVEL }, MAX_LEVEL),
@@ -60,6 +71,7 @@ impl Plan {
             outside_cap: segments(settings.out_of_frustum_max_subdivisions.unwrap_or(MAX_LEVEL)),
             view: settings.camera.as_ref().map(View::new),
             outside_factor: settings.out_of_frustum_factor,
+            lacks_precision: AtomicBool::new(false),
         };
         let tabled_level = Some(level.min(max_subdivisions))
             .filter(|&level| metric.is_fixed() && level <= MAX_TABLED_LEVEL && !reliefs.any());
@@ -73,7 +85,7 @@ impl Plan {
         // Laying out is mostly serial, so the other threads make a start on the tables.
         let prepare = || tabled_level.map(|level| surface.prepare_tables(level, &is_laid_out));
         let layout = rayon::join(lay_out, prepare).0?;
-        Ok(Self { surface, reliefs, layout, tabled_level, detail, max_subdivisions })
+        Ok(Self { surface, reliefs, layout, tabled_level, metric, detail, max_subdivisions })
     }
 
     /// The exact size of the mesh.
@@ -98,12 +110,31 @@ impl Plan {
         self.max_subdivisions
     }
 
+    /// Whether the detail is too fine for 32-bit positions this far from the origin. An edge length then gives way;
+    /// a fixed level gives vertices that may coincide.
+    pub fn lacks_precision(&self) -> bool {
+        let (surface, faces) = (&self.surface, &self.surface.topology.net.faces);
+        let is_too_fine = |&half: &u32| {
+            let (from, to) = (surface.position(half), surface.position(faces.next(half)));
+            from != to && from.distance(to) < self.metric.cap * RESOLUTION * from.abs().max_element()
+        };
+        match self.metric.length.value() == 0.0 {
+            // A few stray short edges are the cage's own.
+            true => {
+                self.metric.cap > 1.0
+                    && 10 * faces.all_corners().filter(is_too_fine).count() > faces.all_corners().len()
+            }
+            false => self.metric.lacks_precision.load(Ordering::Relaxed),
+        }
+    }
+
     /// The one displacement, or each material's, with the defaults that were chosen.
     pub fn reliefs(&self) -> &[Option<Relief>] {
         &self.reliefs.list
     }
 
-    /// Moves the cage's points, for the next frame. The rates, and so the size and the triangles, stay as planned.
+    /// Moves the cage's points, for the next frame. The rates and the size stay as planned, and at a fixed level so
+    /// do the triangles.
     pub fn set_points(&mut self, points: &[[f32; 3]]) -> Result<()> {
         self.surface.set_points(points)
     }

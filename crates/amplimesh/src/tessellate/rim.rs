@@ -1,6 +1,6 @@
 //! The triangles that join a piece's border, at whatever rates its spans have, to the grid inside it.
 
-use glam::Vec2;
+use glam::{Vec2, Vec3};
 
 use super::grid::Grid;
 
@@ -33,6 +33,8 @@ pub(crate) struct Rim {
     /// The first vertex of each side, then the number of vertices.
     starts: Vec<usize>,
     row_starts: Vec<u32>,
+    /// Of a sliver's border vertices; else empty.
+    positions: Vec<Vec3>,
     polygon: Vec<Vertex>,
     candidates: Vec<usize>,
 }
@@ -41,8 +43,8 @@ pub(crate) struct Rim {
 #[derive(Clone, Copy)]
 struct Vertex {
     id: u32,
-    /// In grid cells.
-    place: Vec2,
+    /// In space, or in grid cells sheared so that the grid's diagonal is the shorter.
+    place: Vec3,
     /// One bit for each of the piece's sides that it lies on.
     sides: u8,
     previous: usize,
@@ -79,7 +81,24 @@ impl Rim {
         &self.triangles
     }
 
-    fn build(&mut self, outline: &Outline) {
+    /// The triangles for a sliver. `locate` gives the position in space of each side number and place on it.
+    pub fn sliver(
+        &mut self,
+        outline: &Outline,
+        locate: impl FnOnce(&mut dyn Iterator<Item = (usize, f32)>, &mut Vec<Vec3>),
+    ) -> &[[u32; 3]] {
+        self.lay_out(outline);
+        let sides = self.starts.array_windows().enumerate();
+        let mut places =
+            sides.flat_map(|(side, &[start, end])| self.places[start..end].iter().map(move |&place| (side, place)));
+        locate(&mut places, &mut self.positions);
+        self.fill(0, self.places.len());
+        // These triangles suit no other piece.
+        self.outline.stretches.clear();
+        &self.triangles
+    }
+
+    fn lay_out(&mut self, outline: &Outline) {
         (self.outline.grid, self.outline.keep) = (outline.grid, outline.keep);
         self.outline.stretches.clone_from(&outline.stretches);
         self.places.clear();
@@ -97,8 +116,12 @@ impl Rim {
         for length in outline.grid.row_lengths() {
             self.row_starts.push(self.row_starts[self.row_starts.len() - 1] + length as u32);
         }
-
         self.triangles.clear();
+        self.positions.clear();
+    }
+
+    fn build(&mut self, outline: &Outline) {
+        self.lay_out(outline);
         if self.row_starts.len() == 1 {
             self.strip().unwrap_or_else(|| self.fill(0, self.places.len()));
         } else {
@@ -205,6 +228,7 @@ impl Rim {
         };
         let at_corner = |corner: usize| 1u8 << corner | 1 << ((corner + sides - 1) % sides);
         let kept = [0, 1, 2, 3].map(|corner| if self.outline.keep[corner] { at_corner(corner) } else { u8::MAX });
+        let shear = if grid.main_diagonal { -0.25 } else { 0.25 };
         self.polygon.clear();
         self.candidates.clear();
         for index in 0..len {
@@ -214,31 +238,32 @@ impl Rim {
             self.candidates.extend((is_corner || index == 0 || index == len - 1).then_some(index));
             self.polygon.push(Vertex {
                 id: id as u32,
-                place: corners[side].lerp(corners[(side + 1) % 4], self.places[id]) * size,
+                place: self.positions.get(id).copied().unwrap_or_else(|| {
+                    let Vec2 { x, y } = corners[side].lerp(corners[(side + 1) % 4], self.places[id]) * size;
+                    Vec3::new(x + shear * y, y, 0.0)
+                }),
                 sides: if is_corner { at_corner(side) } else { 1 << side },
                 previous: (index + len - 1) % len,
                 next: (index + 1) % len,
             });
         }
-        let shear = if grid.main_diagonal { -0.5 } else { 0.5 };
         for _ in 2..len {
             let chord = |index: usize| {
                 let Vertex { previous, next, .. } = self.polygon[index];
                 let (before, after) = (self.polygon[previous], self.polygon[next]);
-                // A chord along a side would leave a triangle with no area.
-                if before.sides & after.sides != 0 {
-                    return f32::MAX;
-                }
                 let spans = |corner: &u8| {
                     corner & !(before.sides | after.sides) == 0
                         && corner & before.sides != 0
                         && corner & after.sides != 0
                 };
-                let Vec2 { x, y } = after.place - before.place;
-                x * x + y * y + shear * x * y + if kept.iter().any(spans) { 1e6 } else { 0.0 }
+                // A chord along a side would leave a triangle with no area. Lengths sort as their bits do.
+                (
+                    before.sides & after.sides != 0,
+                    kept.iter().any(spans),
+                    before.place.distance_squared(after.place).to_bits(),
+                )
             };
-            let chords = self.candidates.iter().map(|&index| chord(index)).enumerate();
-            let best = chords.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(slot, _)| slot);
+            let best = (0..self.candidates.len()).min_by_key(|&slot| chord(self.candidates[slot])).unwrap_or(0);
             let Vertex { id, previous, next, .. } = self.polygon[self.candidates.swap_remove(best)];
             self.triangles.push([self.polygon[previous].id, id, self.polygon[next].id]);
             (self.polygon[previous].next, self.polygon[next].previous) = (next, previous);

@@ -3,9 +3,10 @@
 use rayon::prelude::*;
 
 use super::lines::Lines;
-use super::metric::{Judge, Metric, Verdict};
+use super::metric::{Judge, Metric};
 use super::piece::{Piece, Rates, Shape, Side};
 use super::pool::Pool;
+use super::verdict::Verdict;
 use crate::displace::Reliefs;
 use crate::error::{Error, Result};
 use crate::surface::Surface;
@@ -81,7 +82,7 @@ fn roots(surface: &Surface, lines: &Lines, only_triangulate: bool) -> Vec<Piece>
         }
         pieces.extend(corners.map(|corner| {
             if only_triangulate {
-                let rates = Rates { sides: [1; 4], inner: [1; 4], main_diagonal: false };
+                let rates = Rates { sides: [1; 4], inner: [1; 4], ..Rates::default() };
                 return Piece { rates, ..Piece::new(corner, Shape::Corner, [Side::whole(corner); 4]) };
             }
             let (out, back) = (Side::whole(corner).first_half(), Side::whole(faces.previous(corner)).second_half());

@@ -1,14 +1,17 @@
 //! Finds the vertices around a piece, whoever owns them, and writes its rim with their indices.
 
 use fearless_simd::u32x16;
+use glam::Vec3;
 
 use super::dice::Job;
 use super::layout::Layout;
-use super::piece::Anchor;
+use super::piece::{Anchor, Piece};
 use super::rim::{Outline, Rim, Stretch};
 use super::writer::Writer;
 use crate::lanes::*;
-use crate::surface::topology::{PointKind, Topology};
+use crate::surface::sampler::Sampler;
+use crate::surface::samples::{CAPACITY, Samples};
+use crate::surface::topology::Topology;
 
 #[derive(Default)]
 pub(super) struct Stitcher {
@@ -21,10 +24,22 @@ pub(super) struct Stitcher {
 
 impl Stitcher {
     #[inline(always)]
-    pub fn write_rim<S: Simd>(&mut self, simd: S, layout: &Layout, topology: &Topology, job: &Job, out: &mut Writer) {
+    pub fn write_rim<S: Simd>(
+        &mut self,
+        simd: S,
+        (layout, topology): (&Layout, &Topology),
+        (sampler, samples): (&mut Sampler, &mut Samples),
+        job: &Job,
+        out: &mut Writer,
+    ) {
         self.trace_border(simd, layout, topology, job);
         self.push_run(simd, job.piece.first_inner_vertex, 1, job.frame.grid.vertex_count());
-        let rim = self.rim.triangles(&self.outline);
+        let rim = match job.piece.rates.is_sliver {
+            true => self
+                .rim
+                .sliver(&self.outline, |places, positions| locate(job.piece, places, sampler, samples, positions)),
+            false => self.rim.triangles(&self.outline),
+        };
         translate(rim, &self.vertices, out.next_triangles(rim.len()));
     }
 
@@ -51,10 +66,7 @@ impl Stitcher {
         (self.len, self.outline.grid, self.outline.keep) = (0, frame.grid, [false; 4]);
         for (number, &corner) in frame.corners[..piece.sides().len()].iter().enumerate() {
             let start = piece.sides[corner].start();
-            self.outline.keep[number] = start.at == 0.0
-                && layout.lines.is_half_edge(start.line)
-                && !matches!(topology.kinds[topology.point(start.line) as usize], PointKind::Plain(3..))
-                && topology.net.is_between_two_faces(start.line);
+            self.outline.keep[number] = start.is_between_two_faces(topology);
             let own = if frame.grid.mirrored { piece.previous(corner) } else { corner };
             let (mut side, (mut shared, spans)) = (piece.sides[own], sides[own]);
             if frame.grid.mirrored {
@@ -83,6 +95,24 @@ impl Stitcher {
                 from = to;
             }
         }
+    }
+}
+
+/// Finds places on a piece's sides in space.
+fn locate(
+    piece: &Piece,
+    places: &mut dyn Iterator<Item = (usize, f32)>,
+    sampler: &mut Sampler,
+    samples: &mut Samples,
+    positions: &mut Vec<Vec3>,
+) {
+    loop {
+        samples.set(places.take(CAPACITY / 2).map(|(side, place)| piece.corners[side] + piece.along(side) * place));
+        if samples.len == 0 {
+            return;
+        }
+        sampler.sample(piece.domain, samples);
+        positions.extend((0..samples.len).map(|index| samples.position_at(index)));
     }
 }
 

@@ -73,6 +73,14 @@ impl View {
         (outside - margin).max(0.0) / farthest
     }
 
+    /// The most that a unit of length in each cell can measure, whichever way it points.
+    #[inline(always)]
+    pub fn pixels_per_unit<S: Simd>(&self, simd: S, cells: &Cells<S>) -> Lanes<S> {
+        let distance = cells[0].length().min(cells[2].length()).max(1e-18);
+        let cosine = (cells[0].z / distance).max(self.corner_ray().z).min(1.0);
+        splat(simd, self.focal_length) / (distance * cosine * cosine)
+    }
+
     /// Points whose distances apart are in pixels. Cells in view are projected. The others, and any that reach round
     /// the eye, are measured by angle.
     #[inline(always)]
