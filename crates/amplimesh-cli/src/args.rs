@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use amplimesh::{Boundary, Camera, Detail, Length, Scheme, Settings, SurfaceOptions, UvLinear, Wrap};
-use amplimesh_scene::{Displace, MapSource, Object};
+use amplimesh_scene::{Displace, MapSource, Object, Output};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 
@@ -39,7 +39,10 @@ pub struct Bake {
     input: PathBuf,
     /// The file to write: .glb, .ply or .obj [default: build the mesh in memory and report on it]
     #[arg(short, long, value_name = "OUT")]
-    pub output: Option<PathBuf>,
+    output: Option<PathBuf>,
+    /// Give the exact counts, and the size in memory and of OUT, without making the mesh
+    #[arg(long)]
+    dry_run: bool,
     #[command(flatten)]
     surface: SurfaceArgs,
     #[command(flatten)]
@@ -100,6 +103,9 @@ struct DetailArgs {
     /// At most 2^N segments on a cage edge [default: 20; with --edge-length 0, 6]
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     max_subdivisions: Option<u32>,
+    /// Coarsen evenly until there are at most this many triangles; with no level or edge length, refine up to it too
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    max_triangles: Option<u64>,
 }
 
 #[derive(Args)]
@@ -190,6 +196,10 @@ impl CameraArgs {
 }
 
 impl Bake {
+    pub fn output(&self) -> Output<'_> {
+        Output { path: self.output.as_deref(), dry_run: self.dry_run }
+    }
+
     pub fn object(&self) -> Object {
         let (usual, DisplacementArgs { displace, no_displace, scale, midlevel, max_displacement, wrap }) =
             (Settings::default(), &self.displacement);
@@ -197,6 +207,7 @@ impl Bake {
             surface: self.surface.options(),
             detail: self.detail.level.map(Detail::Level).or(self.detail.edge_length.map(Detail::EdgeLength)),
             max_subdivisions: self.detail.max_subdivisions,
+            max_triangles: self.detail.max_triangles,
             camera: self.camera.camera(),
             out_of_frustum_factor: self.camera.out_of_frustum_factor.unwrap_or(usual.out_of_frustum_factor),
             out_of_frustum_max_subdivisions: self.camera.out_of_frustum_max_subdivisions,

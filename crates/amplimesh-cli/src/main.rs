@@ -27,7 +27,7 @@ fn run(cli: &Cli, matches: &ArgMatches) -> Result<Summary, Error> {
     let show = |stage| progress.show(stage);
     match &cli.command {
         Command::Bake(args) => {
-            let (object, output) = (args.object(), args.output.as_deref());
+            let (object, output) = (args.object(), args.output());
             Ok(Summary::of_bake(&amplimesh_scene::bake(&object, output, &show)?, &object, output, &was_given))
         }
         Command::Subdivide(args) => {

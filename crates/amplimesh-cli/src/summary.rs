@@ -6,7 +6,7 @@ use std::path::Path;
 
 use amplimesh::{Boundary, Detail, Scheme, SurfaceOptions};
 use amplimesh_io::Model;
-use amplimesh_scene::{Baked, Object, Seconds, Subdivided};
+use amplimesh_scene::{Baked, Object, Output, Seconds, Subdivided};
 use indicatif::{BinaryBytes, HumanCount};
 use serde_json::{Map, Value, json};
 
@@ -77,17 +77,20 @@ impl Summary {
         Self { text, json, notices: model.notices.clone() }
     }
 
-    pub fn of_bake(baked: &Baked, object: &Object, output: Option<&Path>, was_given: &dyn Fn(&str) -> bool) -> Self {
+    pub fn of_bake(baked: &Baked, object: &Object, output: Output, was_given: &dyn Fn(&str) -> bool) -> Self {
         let Baked { model, plan, maps, .. } = baked;
         let (size, surface, settings) = (plan.size(), plan.surface(), &object.settings);
         let mut defaults = Defaults { was_given, chosen: Vec::new() };
         defaults.add_surface(model, surface.scheme(), surface.boundary(), surface.uv_linear());
-        match plan.detail() {
-            Detail::Level(level) => defaults.add("level", level.into()),
-            Detail::EdgeLength(length) => {
-                defaults.add("edge_length", text(length));
-                defaults.add("max_subdivisions", plan.max_subdivisions().into());
-            }
+        // A budget may have changed the detail that was asked for.
+        if settings.detail != Some(plan.detail()) {
+            defaults.chosen.push(match plan.detail() {
+                Detail::Level(level) => ("level", level.into()),
+                Detail::EdgeLength(length) => ("edge_length", text(length)),
+            });
+        }
+        if matches!(plan.detail(), Detail::EdgeLength(_)) {
+            defaults.add("max_subdivisions", plan.max_subdivisions().into());
         }
         if let Some(camera) = &settings.camera {
             defaults.add("up", text(camera.up.map(|axis| axis.to_string()).join(",")));
@@ -112,10 +115,14 @@ impl Summary {
             }
         }
 
-        let place = output.map_or("in memory".into(), Path::to_string_lossy);
+        let place = output.path.map_or("in memory".into(), Path::to_string_lossy)
+            + if output.dry_run { " (dry run)" } else { "" };
         let what = format!("{place}: {} triangles, {} vertices", HumanCount(size.triangles), HumanCount(size.vertices));
-        let counts = json!({"vertices": size.vertices, "triangles": size.triangles, "instances": 0});
+        let counts = json!({"vertices": size.vertices, "triangles": size.triangles, "instances": 0, "memory_bytes": size.bytes()});
         let mut summary = Self::of_job(what, counts, baked.bytes, baked.seconds, &defaults, model);
+        if output.dry_run && output.path.is_some() {
+            summary.text += &format!("  in memory it would take {}\n", BinaryBytes(size.bytes()));
+        }
         for (name, own) in by_material {
             summary.text += &format!("  for material {name:?}:{}\n", own.flags());
             summary.json["defaults"]["materials"][name] = own.to_json().into();

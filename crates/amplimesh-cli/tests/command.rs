@@ -195,6 +195,30 @@ fn detail_that_floats_cannot_hold_gets_a_notice() {
 }
 
 #[test]
+fn a_dry_run_gives_the_exact_size_and_writes_nothing() {
+    let folder = Folder::new();
+    for output in ["", "-o out.ply", "-o out.glb"] {
+        let job = format!(
+            "bake examples/urn.obj --displace examples/scales.png --edge-length 0.001 --max-triangles 50000 {output}"
+        );
+        let files = folder.0.path().read_dir().unwrap().count();
+        let dry = folder.json(&format!("{job} --dry-run"));
+        assert_eq!(folder.0.path().read_dir().unwrap().count(), files);
+        let real = folder.json(&job);
+        assert!(
+            ["vertices", "triangles", "bytes", "memory_bytes", "defaults"].iter().all(|&key| dry[key] == real[key])
+        );
+        assert!(
+            (45_000..=50_000).contains(&real["triangles"].as_u64().unwrap())
+                && real["defaults"]["edge_length"].is_string()
+        );
+    }
+    assert_eq!(folder.json("bake quad.obj --level 15 --dry-run")["triangles"], 1u64 << 31);
+    folder.assert_fails("bake quad.obj --level 15 --dry-run -o out.glb", 1, "GLB holds 4 GiB");
+    folder.assert_fails("bake quad.obj --max-triangles 1", 1, "raise the budget");
+}
+
+#[test]
 fn wrong_calls_end_with_status_2() {
     let folder = Folder::new();
     folder.assert_fails("bake", 2, "<INPUT>");

@@ -14,7 +14,7 @@ mod stream;
 pub use error::{Error, Result};
 pub use maps::{Channel, is_map, read_map};
 pub use model::{MapReference, Material, Model, read_model};
-pub use output::{Format, Written, write_cage, write_mesh};
+pub use output::{Format, Written, file_size, write_cage, write_mesh};
 
 #[cfg(target_endian = "big")]
 compile_error!("the binary writers copy numbers as they lie in memory, which must be little-endian");

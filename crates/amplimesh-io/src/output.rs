@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use amplimesh::{Cage, Plan, Scheme, Settings};
+use amplimesh::{Cage, Plan, Scheme, Settings, Size};
 use atomic_write_file::AtomicWriteFile;
 
 use crate::error::{Error, Result};
@@ -47,27 +47,32 @@ pub struct Written {
     pub dicing: Duration,
 }
 
-type MeshWriter = fn(&mut Streamer, &mut File) -> io::Result<()>;
-
 fn gib(bytes: u64) -> f64 {
     bytes as f64 / f64::from(1 << 30)
 }
 
+/// The size that a mesh's file would have: exact for the binary formats, and a low estimate for OBJ.
+/// A mesh past the format's limit is refused.
+pub fn file_size(path: &Path, size: Size) -> Result<u64> {
+    match Format::of(path)? {
+        Format::Obj => Ok(obj::least_bytes(size)),
+        Format::Ply => Ok(ply::mesh_bytes(size)),
+        Format::Glb if glb::mesh_bytes(size) <= glb::MAX_BYTES => Ok(glb::mesh_bytes(size)),
+        Format::Glb => {
+            let need = format!("{} triangles need {:.1} GiB", size.triangles, gib(glb::mesh_bytes(size)));
+            Err(Error::new(path, need + ", and GLB holds 4 GiB: write a .ply, lower the level or ask for longer edges"))
+        }
+    }
+}
+
 /// Streams a plan's mesh to a file. `progress` is told the share that is done.
 pub fn write_mesh(path: &Path, plan: &Plan, progress: &(dyn Fn(f32) + Sync)) -> Result<Written> {
-    let (format, size) = (Format::of(path)?, plan.size());
-    let (least_bytes, write): (u64, MeshWriter) = match format {
-        Format::Glb => (glb::mesh_bytes(size), glb::write_mesh),
-        Format::Obj => (obj::least_bytes(size), obj::write_mesh),
-        Format::Ply => (ply::mesh_bytes(size), ply::write_mesh),
+    let least_bytes = file_size(path, plan.size())?;
+    let write = match Format::of(path)? {
+        Format::Glb => glb::write_mesh,
+        Format::Obj => obj::write_mesh,
+        Format::Ply => ply::write_mesh,
     };
-    if format == Format::Glb && least_bytes > glb::MAX_BYTES {
-        let need = format_args!("{} triangles need {:.1} GiB", size.triangles, gib(least_bytes));
-        return Err(Error::new(
-            path,
-            format_args!("{need}, and GLB holds 4 GiB: write a .ply, lower the level or ask for longer edges"),
-        ));
-    }
     let mut streamer = Streamer { plan, progress, dicing: Duration::ZERO };
     let bytes = replace(path, least_bytes, |file| write(&mut streamer, file))?;
     Ok(Written { bytes, dicing: streamer.dicing })

@@ -4,7 +4,7 @@ mod object;
 mod run;
 
 pub use object::{Displace, MapSource, Object};
-pub use run::{Baked, Seconds, Stage, Subdivided, bake, subdivide};
+pub use run::{Baked, Output, Seconds, Stage, Subdivided, bake, subdivide};
 
 /// Why a job failed.
 #[derive(Debug, thiserror::Error)]

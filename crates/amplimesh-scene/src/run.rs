@@ -2,7 +2,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use amplimesh::{Cage, Plan, SurfaceOptions};
-use amplimesh_io::{Format, MapReference, Model, read_model, write_cage, write_mesh};
+use amplimesh_io::{Format, MapReference, Model, file_size, read_model, write_cage, write_mesh};
 
 use crate::{Error, Object, Result};
 
@@ -82,8 +82,21 @@ fn refused(model: &Path, cause: amplimesh::Error) -> Error {
     }
 }
 
-/// Bakes an object to a file, or without one, in memory.
-pub fn bake(object: &Object, output: Option<&Path>, progress: &(dyn Fn(Stage) + Sync)) -> Result<Baked> {
+/// Where a bake goes.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Output<'a> {
+    /// The file; without one, the mesh is built in memory.
+    pub path: Option<&'a Path>,
+    /// Only plan, which gives the exact counts and the size.
+    pub dry_run: bool,
+}
+
+/// Bakes an object.
+pub fn bake(
+    object: &Object,
+    Output { path: output, dry_run }: Output,
+    progress: &(dyn Fn(Stage) + Sync),
+) -> Result<Baked> {
     object.settings.validate().map_err(Error::Settings)?;
     output.map(|output| check_output(&object.mesh, output)).transpose()?;
     progress(Stage::Reading);
@@ -105,7 +118,10 @@ pub fn bake(object: &Object, output: Option<&Path>, progress: &(dyn Fn(Stage) + 
         }
         cause
     };
-    let (bytes, geometry, write) = if let Some(output) = output {
+    let (bytes, geometry, write) = if dry_run {
+        let bytes = output.map_or(Ok(plan.size().bytes()), |output| file_size(output, plan.size()));
+        (bytes.map_err(with_hint)?, lap(&mut clock), Duration::ZERO)
+    } else if let Some(output) = output {
         let planning = lap(&mut clock);
         let written = write_mesh(output, &plan, &|share| progress(Stage::Writing(share))).map_err(with_hint)?;
         model.notices.extend((!model.materials.is_empty()).then(|| "the output has no materials".to_owned()));

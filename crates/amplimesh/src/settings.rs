@@ -122,6 +122,11 @@ impl Length {
         let (Self::Pixels(value) | Self::World(value)) = self;
         value
     }
+
+    /// Another length in the same unit.
+    pub(crate) fn with_value(self, value: f32) -> Self {
+        if matches!(self, Self::Pixels(_)) { Self::Pixels(value) } else { Self::World(value) }
+    }
 }
 
 impl FromStr for Length {
@@ -168,6 +173,8 @@ pub struct Settings {
     pub detail: Option<Detail>,
     /// At most 2^N segments on a cage edge. By default [`MAX_LEVEL`]; with an edge length of zero, 6.
     pub max_subdivisions: Option<u32>,
+    /// Coarsens evenly until the mesh has at most this many triangles. With no `detail`, it refines to fill them too.
+    pub max_triangles: Option<u64>,
     /// The view that pixels and the frustum refer to.
     pub camera: Option<Camera>,
     /// Outside the view the asked length grows by `1 + 4 * factor * d / r`, where `d` is the distance to the frustum
@@ -187,6 +194,7 @@ impl Default for Settings {
             surface: SurfaceOptions::default(),
             detail: None,
             max_subdivisions: None,
+            max_triangles: None,
             camera: None,
             out_of_frustum_factor: 4.0,
             out_of_frustum_max_subdivisions: None,

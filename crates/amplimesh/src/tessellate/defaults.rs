@@ -3,8 +3,7 @@
 use glam::{Vec2, Vec3};
 
 use crate::displace::Reliefs;
-use crate::mesh::cage::Cage;
-use crate::mesh::output::Size;
+use crate::mesh::cage::{Cage, MAX_COORDINATE};
 use crate::settings::{Detail, Length, Settings};
 use crate::surface::Surface;
 
@@ -14,11 +13,20 @@ const FEWEST_CELLS: f64 = 100_000.0;
 const MOST_CELLS: f64 = 1_000_000.0;
 
 pub(crate) fn detail(settings: &Settings, cage: &Cage, surface: &Surface, reliefs: &Reliefs) -> Detail {
-    if settings.camera.is_some() {
-        return Detail::EdgeLength(Length::Pixels(4.0));
+    match settings.camera.is_some() || surface.topology.rules.smooth || reliefs.any() {
+        true => Detail::EdgeLength(length(settings, cage, reliefs)),
+        false => Detail::Level(0),
     }
-    if !surface.topology.rules.smooth && !reliefs.any() {
-        return Detail::Level(0);
+}
+
+/// A length chosen from the area can give far too much, as it does on a wire.
+pub(crate) fn budget(cage: &Cage) -> u64 {
+    5 * MOST_CELLS as u64 + 16 * cage.indices.len() as u64
+}
+
+pub(crate) fn length(settings: &Settings, cage: &Cage, reliefs: &Reliefs) -> Length {
+    if settings.camera.is_some() {
+        return Length::Pixels(4.0);
     }
     let (mut area, mut texels) = (0.0, 0.0);
     for (face, corners) in cage.faces().enumerate() {
@@ -34,20 +42,7 @@ pub(crate) fn detail(settings: &Settings, cage: &Cage, surface: &Surface, relief
             }
         }
     }
-    rounded((area / texels.clamp(FEWEST_CELLS, MOST_CELLS)).sqrt())
-}
-
-/// A longer length, if the one chosen from the area gave far too much, as it does on a wire.
-pub(crate) fn coarser(chosen: Detail, size: Size, cage: &Cage) -> Option<Detail> {
-    let Detail::EdgeLength(Length::World(length)) = chosen else { return None };
-    let excess = size.triangles as f64 / (5.0 * MOST_CELLS + 16.0 * cage.indices.len() as f64);
-    (excess > 1.0).then(|| rounded(1.5 * f64::from(length) * excess.sqrt()))
-}
-
-/// To two digits, so that the user can type it back in.
-fn rounded(length: f64) -> Detail {
-    match format!("{length:.1e}").parse() {
-        Ok(length) if length > 0.0 => Detail::EdgeLength(Length::World(length)),
-        _ => Detail::Level(0),
-    }
+    let length = (area / texels.clamp(FEWEST_CELLS, MOST_CELLS)).sqrt();
+    // To two digits, so that the user can type it back in. With no area, any length will do.
+    Length::World(format!("{length:.1e}").parse().ok().filter(|&length| length > 0.0).unwrap_or(MAX_COORDINATE))
 }

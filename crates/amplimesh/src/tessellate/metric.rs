@@ -1,8 +1,10 @@
 //! Measures how many segments a piece needs, by probing it on a lattice of sixteen cells.
 
+use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use glam::Vec3;
+use rustc_hash::FxBuildHasher;
 
 use super::grid::Grid;
 use super::piece::{Cut, Piece, Rates, Shape};
@@ -27,6 +29,7 @@ const MAX_STRETCH: f32 = 8.0;
 pub(crate) struct Metric {
     /// Zero divides up to the caps.
     pub length: Length,
+    pub dither: Dither,
     /// The most segments on a cage edge, in view and outside it.
     pub cap: f32,
     pub outside_cap: f32,
@@ -34,6 +37,24 @@ pub(crate) struct Metric {
     pub outside_factor: f32,
     /// Set once a piece has had to stay coarser than asked, for want of digits.
     pub lacks_precision: AtomicBool,
+}
+
+/// Multiplies the length by `factor` on an evenly spread `share` of the pieces.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Dither {
+    pub share: f32,
+    pub factor: f32,
+}
+
+impl Dither {
+    pub const NONE: Self = Self { share: 0.0, factor: 1.0 };
+
+    fn factor_at(self, piece: &Piece) -> f32 {
+        const GOLDEN_TURN: u32 = 0x9e37_79b9;
+        let place = FxBuildHasher.hash_one((piece.corners[0] + piece.corners[2]).to_array().map(f32::to_bits));
+        let turn = piece.domain.wrapping_add(place as u32).wrapping_mul(GOLDEN_TURN);
+        if (turn as f32) < self.share * u32::MAX as f32 { self.factor } else { 1.0 }
+    }
 }
 
 /// One thread's means of judging pieces.
@@ -92,7 +113,7 @@ impl<'a> Judge<'a> {
                 }
             };
             let reach = relief.map_or(0.0, |relief| relief.bound);
-            self.metric.needs(simd, samples, [base, moved], reach, extents)
+            self.metric.needs(simd, piece, samples, [base, moved], reach, extents)
         });
         let caps = extents.map(|extent| (self.metric.cap * extent).floor().max(1.0));
         if let Some(sliver) = &mut needs.sliver {
@@ -122,13 +143,14 @@ impl Metric {
     fn needs<S: Simd>(
         &self,
         simd: S,
+        piece: &Piece,
         samples: &Samples,
         [base, moved]: [Cells<S>; 2],
         reach: f32,
         extents: [f32; 4],
     ) -> Needs {
         let (mut measured, mut gap, mut per_unit) = (moved, splat(simd, 0.0), splat(simd, 1.0));
-        let is_triangle = samples.len < WIDTH;
+        let is_triangle = piece.shape == Shape::Triangle;
         if let Some(view) = &self.view {
             let size = (base[2] - base[0]).length().max((base[3] - base[1]).length());
             // The surface bulges from a cell by about its size times the turn of its normal, over eight.
@@ -151,7 +173,8 @@ impl Metric {
         }
         let cap =
             gap.simd_eq(0.0).select(splat(simd, self.cap), splat(simd, self.outside_cap.min(self.cap))) / STEPS as f32;
-        let per_length = splat(simd, 1.0) / (fma(gap, 4.0 * self.outside_factor, 1.0) * self.length.value().max(1e-18));
+        let length = (self.length.value() * self.dither.factor_at(piece)).max(1e-18);
+        let per_length = splat(simd, 1.0) / (fma(gap, 4.0 * self.outside_factor, 1.0) * length);
         let resolution =
             (base[0].reach().max(base[2].reach()) + samples.origin.abs().max_element()).max(1e-18) * RESOLUTION;
 

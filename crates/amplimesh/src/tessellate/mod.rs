@@ -5,8 +5,10 @@
 //! that has one quad per corner. Every vertex belongs to one hub, span or piece, and all others refer to it by index.
 
 mod border;
+mod budget;
 mod defaults;
 mod dice;
+mod draft;
 mod grid;
 mod layout;
 mod lines;

@@ -1,22 +1,21 @@
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 
 use rayon::prelude::*;
 
 use super::dice::Dicer;
+use super::draft::{Draft, Drafter};
 use super::layout::{ChunkPlan, Layout};
-use super::metric::{Metric, RESOLUTION};
+use super::metric::{Dither, Metric, RESOLUTION};
 use super::pool::Pool;
-use super::view::View;
 use super::writer::Writer;
-use super::{defaults, split};
+use super::{budget, defaults};
 use crate::displace::{Relief, Reliefs};
 use crate::error::{Result, ensure};
 use crate::memory::{self, resize_for_overwrite};
 use crate::mesh::cage::Cage;
 use crate::mesh::output::{Mesh, Size};
-use crate::settings::{Detail, Length, MAX_LEVEL, Settings};
+use crate::settings::{Detail, MAX_LEVEL, Settings};
 use crate::surface::Surface;
-use crate::surface::lattice::MAX_TABLED_LEVEL;
 
 /// Every piece to dice, with its place in the output. It knows the mesh's exact size before a vertex exists.
 ///
@@ -35,16 +34,6 @@ pub struct Plan {
 impl Plan {
     /// Checks the job, does the topology work and chooses the rates.
     pub fn new(cage: &Cage, settings: &Settings) -> Result<Self> {
-        let mut plan = Self::with_detail(cage, settings, settings.detail)?;
-        while settings.detail.is_none()
-            && let Some(coarser) = defaults::coarser(plan.detail, plan.size(), cage)
-        {
-            plan = Self::with_detail(cage, settings, Some(coarser))?;
-        }
-        Ok(plan)
-    }
-
-    fn with_detail(cage: &Cage, settings: &Settings, detail: Option<Detail>) -> Result<Self> {
         settings.validate()?;
         let surface = Surface::new(cage, settings.surface)?;
         ensure!(
@@ -53,38 +42,30 @@ impl Plan {
             "no face has a surface: each is a hole, has no area, or touches an open edge under the boundary rule 'none'"
         );
         let reliefs = Reliefs::new(settings, cage)?;
-        let detail = detail.unwrap_or_else(|| defaults::detail(settings, cage, &surface, &reliefs));
-        let (length, usual_cap, level) = match detail {
-            Detail::Level(level) => (Length::World(0.0), MAX_LEVEL, level),
-            Detail::EdgeLength(length) => (length, if length.value() == 0.0 { 6 } else { MAX_LEVEL }, MAX_LEVEL),
+        let asked = settings.detail.unwrap_or_else(|| defaults::detail(settings, cage, &surface, &reliefs));
+        let is_endless = matches!(asked, Detail::EdgeLength(length) if length.value() == 0.0);
+        let max_subdivisions =
+            settings.max_subdivisions.unwrap_or(if is_endless { 6 } else { MAX_LEVEL }).min(MAX_LEVEL);
+        if let Detail::Level(level) = asked {
+            ensure!(
+                level <= MAX_LEVEL || max_subdivisions < MAX_LEVEL || settings.max_triangles.is_some(),
+                TooBig,
+                "level {level} would make too many triangles: lower the level, which has a limit of {MAX_LEVEL}"
+            );
+        }
+
+        let drafter = Drafter { surface: &surface, reliefs: &reliefs, settings, max_subdivisions };
+        let Draft { detail, metric, layout, tabled_level } = match settings.max_triangles {
+            // With no length of its own to stop at, a budget is there to be filled.
+            Some(budget) if is_endless || settings.detail.is_none() => {
+                budget::fit(&drafter, budget, asked, Some(defaults::length(settings, cage, &reliefs)))?
+            }
+            Some(budget) => budget::fit(&drafter, budget, asked, None)?,
+            None if settings.detail.is_none() && settings.camera.is_none() => {
+                budget::fit(&drafter, defaults::budget(cage), asked, None)?
+            }
+            None => drafter.draft(asked, Dither::NONE, u64::MAX)?,
         };
-        let max_subdivisions = settings.max_subdivisions.unwrap_or(usual_cap).min(MAX_LEVEL);
-        ensure!(
-            level <= MAX_LEVEL || max_subdivisions < MAX_LEVEL,
-            TooBig,
-            "level {level} would make too many triangles: lower the level, which has a limit of {MAX_LEVEL}"
-        );
-        let segments = |level: u32| (1 << level.min(max_subdivisions)) as f32;
-        let metric = Metric {
-            length,
-            cap: segments(level),
-            outside_cap: segments(settings.out_of_frustum_max_subdivisions.unwrap_or(MAX_LEVEL)),
-            view: settings.camera.as_ref().map(View::new),
-            outside_factor: settings.out_of_frustum_factor,
-            lacks_precision: AtomicBool::new(false),
-        };
-        let tabled_level = Some(level.min(max_subdivisions))
-            .filter(|&level| metric.is_fixed() && level <= MAX_TABLED_LEVEL && !reliefs.any());
-        let is_laid_out = AtomicBool::new(false);
-        let lay_out = || {
-            let layout = split::split(&surface, &reliefs, &metric)
-                .and_then(|(pieces, lines)| Layout::new(&surface, pieces, lines));
-            is_laid_out.store(true, Ordering::Relaxed);
-            layout
-        };
-        // Laying out is mostly serial, so the other threads make a start on the tables.
-        let prepare = || tabled_level.map(|level| surface.prepare_tables(level, &is_laid_out));
-        let layout = rayon::join(lay_out, prepare).0?;
         Ok(Self { surface, reliefs, layout, tabled_level, metric, detail, max_subdivisions })
     }
 
@@ -100,7 +81,7 @@ impl Plan {
         &self.surface
     }
 
-    /// The detail that was asked for, or chosen.
+    /// The detail that was asked for, chosen, or found to fit the budget.
     pub fn detail(&self) -> Detail {
         self.detail
     }

@@ -24,7 +24,8 @@ pub(crate) fn too_many(triangles: f64) -> Error {
 }
 
 /// The pieces, in the order of their domains, and the lines between them.
-pub(crate) fn split(surface: &Surface, reliefs: &Reliefs, metric: &Metric) -> Result<(Vec<Piece>, Lines)> {
+/// It gives up once they would clearly have several times `enough` triangles.
+pub(crate) fn split(surface: &Surface, reliefs: &Reliefs, metric: &Metric, enough: u64) -> Result<(Vec<Piece>, Lines)> {
     let mut lines = Lines::new(&surface.topology);
     let mut pending = roots(surface, &lines, metric.cap < 2.0);
     let mut done: Vec<Piece> = Vec::new();
@@ -50,7 +51,9 @@ pub(crate) fn split(surface: &Surface, reliefs: &Reliefs, metric: &Metric) -> Re
         let accepted = || pending.iter().zip(&cuts).filter(|(_, cut)| cut.is_none()).map(|(piece, _)| piece);
         triangles_done += accepted().map(|piece| 2.0 * piece.frame().grid.vertex_count() as f64).sum::<f64>();
         let estimate = triangles_done + cuts.iter().flatten().map(|&(_, triangles)| f64::from(triangles)).sum::<f64>();
-        if estimate > 2.0 * MAX_VERTICES as f64 && (metric.is_fixed() || pending.len() >= TRUSTED_PIECES) {
+        if estimate > (4.0 * enough as f64).min(2.0 * MAX_VERTICES as f64)
+            && (metric.is_fixed() || pending.len() >= TRUSTED_PIECES)
+        {
             return Err(too_many(estimate));
         }
         done.extend(accepted());
