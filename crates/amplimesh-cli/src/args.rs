@@ -69,7 +69,7 @@ pub struct Subdivide {
 
 #[derive(Args)]
 pub struct Info {
-    /// An OBJ, PNG or JPEG file
+    /// An OBJ file, or a height map
     pub input: PathBuf,
     #[command(flatten)]
     pub surface: SurfaceArgs,
@@ -138,17 +138,17 @@ struct CameraArgs {
 #[derive(Args)]
 #[command(next_help_heading = "Displacement")]
 struct DisplacementArgs {
-    /// A PNG or JPEG of heights: the offset along the normal is scale * (value - midlevel) [default: the maps that the
+    /// A PNG, JPEG, EXR or TIFF of heights: the offset along the normal is scale * (value - midlevel) [default: the maps that the
     /// model's materials name]
     #[arg(long, value_name = "MAP")]
     displace: Option<PathBuf>,
     /// Leave out the maps that the model's materials name
     #[arg(long, conflicts_with_all = ["displace", "scale", "midlevel", "max_displacement", "wrap"])]
     no_displace: bool,
-    /// The offset between black and white [default: 1% of the model's diagonal]
+    /// The offset between values 0 and 1 [default: 1% of the model's diagonal; for a float map, 1]
     #[arg(long, value_name = "S", allow_hyphen_values = true)]
     scale: Option<f32>,
-    /// The value that does not move, where black is 0 and white is 1 [default: 0.5]
+    /// The value that does not move, where black is 0 and white is 1 [default: 0.5; for a float map, 0]
     #[arg(long, value_name = "M", allow_hyphen_values = true)]
     midlevel: Option<f32>,
     /// Clamp the offset's length

@@ -244,7 +244,7 @@ fn bad_input_ends_with_status_1_and_keeps_the_earlier_file() {
         ("gone.obj", "gone.obj: cannot read it"),
         ("map.png", "must be an OBJ"),
         ("bare.obj --displace map.png", "needs UVs"),
-        ("quad.obj --displace quad.obj", "PNG or a JPEG"),
+        ("quad.obj --displace quad.obj", "PNG, JPEG, EXR or TIFF"),
         ("quad.obj --scale 2", "brings none"),
         ("quad.obj --surface loop", "use cc-loop"),
         ("quad.obj --level 14", "GLB holds 4 GiB: write a .ply"),
