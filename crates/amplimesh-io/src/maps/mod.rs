@@ -9,7 +9,7 @@ use std::fs::File;
 use std::io::BufReader;
 use std::path::Path;
 
-use amplimesh::{HeightMap, MAX_MAP_SIDE, MAX_TEXELS};
+use amplimesh::HeightMap;
 use image::{ImageFormat, ImageReader};
 
 use crate::error::{Error, Result};
@@ -66,10 +66,5 @@ fn damaged(cause: impl Display) -> String {
 }
 
 fn check_size(width: u32, height: u32) -> Result<(), String> {
-    if u64::from(width) * u64::from(height) <= MAX_TEXELS && width.max(height) <= MAX_MAP_SIDE {
-        return Ok(());
-    }
-    Err(format!(
-        "the image is {width}x{height}, and the limit is {MAX_TEXELS} texels, and {MAX_MAP_SIDE} on a side: scale it down"
-    ))
+    HeightMap::check_size(width, height).map_err(|cause| cause.to_string())
 }

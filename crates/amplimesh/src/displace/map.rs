@@ -32,6 +32,16 @@ pub struct HeightMap {
 }
 
 impl HeightMap {
+    /// Refuses a size past the limits, so that a reader need not decode the image to find out.
+    pub fn check_size(width: u32, height: u32) -> Result<()> {
+        ensure!(
+            (1..=MAX_TEXELS).contains(&(u64::from(width) * u64::from(height))) && width.max(height) <= MAX_MAP_SIDE,
+            Map,
+            "the map is {width}x{height}: scale it to have 1 to {MAX_TEXELS} texels, and at most {MAX_MAP_SIDE} on a side"
+        );
+        Ok(())
+    }
+
     /// From 8-bit values, where 255 stands for 1.
     pub fn from_u8(width: u32, height: u32, texels: &[u8]) -> Result<Self> {
         Self::from_u16(width, height, texels.iter().map(|&texel| u16::from(texel) * 257).collect())
@@ -39,7 +49,7 @@ impl HeightMap {
 
     /// From 16-bit values, where 65535 stands for 1.
     pub fn from_u16(width: u32, height: u32, texels: Vec<u16>) -> Result<Self> {
-        check_size(width, height, texels.len())?;
+        check_texels(width, height, texels.len())?;
         let (low, high) = texels.iter().fold((u16::MAX, 0), |(low, high), &texel| (low.min(texel), high.max(texel)));
         let range = [low, high].map(|texel| f32::from(texel) / 65535.0);
         Self::new(width, height, Texels::Integer(pad_rows(texels, width as usize)?), range)
@@ -47,7 +57,7 @@ impl HeightMap {
 
     /// From floats, which are taken as they are.
     pub fn from_f32(width: u32, height: u32, texels: Vec<f32>) -> Result<Self> {
-        check_size(width, height, texels.len())?;
+        check_texels(width, height, texels.len())?;
         ensure!(
             texels.iter().all(|texel| texel.is_finite()),
             Map,
@@ -86,13 +96,9 @@ impl std::fmt::Debug for HeightMap {
     }
 }
 
-fn check_size(width: u32, height: u32, given: usize) -> Result<()> {
+fn check_texels(width: u32, height: u32, given: usize) -> Result<()> {
+    HeightMap::check_size(width, height)?;
     let count = u64::from(width) * u64::from(height);
-    ensure!(
-        (1..=MAX_TEXELS).contains(&count) && width.max(height) <= MAX_MAP_SIDE,
-        Map,
-        "the map is {width}x{height}: it needs 1 to {MAX_TEXELS} texels, and at most {MAX_MAP_SIDE} on a side"
-    );
     ensure!(count == given as u64, Map, "a {width}x{height} map needs {count} values, and there are {given}");
     Ok(())
 }

@@ -54,8 +54,7 @@ impl Evaluator<'_> {
     /// [`Scheme::Linear`](crate::Scheme::Linear) the parts of a triangulated face are its triangles.
     pub fn evaluate(&mut self, face: u32, part: u32, u: f32, v: f32) -> Option<SurfacePoint> {
         let domain = self.surface.domain(face, part)?;
-        let topology = &self.surface.topology;
-        let is_triangle = topology.rules.keeps(topology.net.faces.size(topology.net.faces.face(domain)));
+        let is_triangle = self.surface.topology.is_triangle(domain);
         let is_inside = u >= 0.0 && v >= 0.0 && if is_triangle { u + v <= 1.0 + f32::EPSILON } else { u.max(v) <= 1.0 };
         is_inside.then(|| {
             self.samples.set([Vec2::new(u, v)]);

@@ -91,6 +91,12 @@ impl Topology {
         self.indices[corner as usize]
     }
 
+    /// Whether a domain is a triangle, rather than a quad.
+    #[inline]
+    pub fn is_triangle(&self, domain: u32) -> bool {
+        self.rules.keeps(self.net.faces.size(self.net.faces.face(domain)))
+    }
+
     /// Whether the corner's face has a surface.
     #[inline]
     pub fn is_surfaced(&self, corner: u32) -> bool {

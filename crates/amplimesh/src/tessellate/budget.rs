@@ -39,9 +39,13 @@ pub(crate) fn fit(drafter: &Drafter, budget: u64, asked: Detail, start: Option<L
     }
     let mut search = Search { drafter, budget, best };
     match (asked, start) {
-        (Detail::Level(level), _) => (1..level)
-            .take_while(|&level| search.count(Detail::Level(level), Dither::NONE).is_some_and(|count| count <= budget))
-            .for_each(drop),
+        (Detail::Level(asked), _) => {
+            for level in 1..asked {
+                if !search.fits(Detail::Level(level), Dither::NONE) {
+                    break;
+                }
+            }
+        }
         (_, Some(start)) => search.lengths(start, None),
         (Detail::EdgeLength(length), None) => search.lengths(length, Some(over)),
     }
@@ -59,6 +63,10 @@ impl Search<'_> {
         Some(count)
     }
 
+    fn fits(&mut self, detail: Detail, dither: Dither) -> bool {
+        self.count(detail, dither).is_some_and(|count| count <= self.budget)
+    }
+
     fn is_full(&self) -> bool {
         self.best.triangles() as f64 >= FULL * self.budget as f64
     }
@@ -72,7 +80,11 @@ impl Search<'_> {
         let (mut length, mut too_short, mut fitting, mut last) = (start.value(), 0.0, f32::INFINITY, None);
         while !self.is_full() && fitting > CLOSE * too_short && length > 1e-5 * start.value() && length < LONGEST {
             let count = known.take().unwrap_or_else(|| self.count(at(length), Dither::NONE));
-            *if count.is_some_and(|count| count <= budget) { &mut fitting } else { &mut too_short } = length;
+            if count.is_some_and(|count| count <= budget) {
+                fitting = length;
+            } else {
+                too_short = length;
+            }
             // Above the least, the count goes with the inverse square of the length, between steps.
             let excess = count.map_or(f32::INFINITY, |count| {
                 (count.saturating_sub(least) as f32 + 1.0) / (0.975 * (budget - least) as f32 + 1.0)
@@ -91,8 +103,11 @@ impl Search<'_> {
         let (mut low, mut high) = (0.0f32, 1.0);
         while !self.is_full() && too_short > 0.0 && fitting.is_finite() && high - low > 1e-3 {
             let dither = Dither { share: low.midpoint(high), factor: too_short / fitting };
-            *if self.count(at(fitting), dither).is_some_and(|count| count <= budget) { &mut low } else { &mut high } =
-                dither.share;
+            if self.fits(at(fitting), dither) {
+                low = dither.share;
+            } else {
+                high = dither.share;
+            }
         }
     }
 }

@@ -194,7 +194,7 @@ impl<'a> Dicer<'a> {
         let along = piece.along(number) / (side.to - side.from);
         let start = piece.corners[number] + along * (span.from - side.from) + shift;
         let step = along * ((span.to - span.from) / f32::from(span.segments));
-        let is_triangle = topology.rules.keeps(topology.net.faces.size(topology.net.faces.face(piece.domain)));
+        let is_triangle = topology.is_triangle(piece.domain);
         for done in (0..count).step_by(WIDTH) {
             let index = count_from(simd, done) + first;
             let v = fma(index, step.y, start.y).max(0.0).min(1.0);
